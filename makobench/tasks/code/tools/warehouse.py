@@ -16,7 +16,10 @@ from makobench.tasks.family import Family
 _ORDER = text("The order's id.")
 _ORDERS = Spec("list_orders", "List the open orders.", writes=False)
 _LOTS = Spec(
-    "list_lots", "List a product's lots as counted this morning.", {"product": text("Its name.")}, False
+    "list_lots",
+    "List a product's lots as they were before any reservation.",
+    {"product": text("Its name.")},
+    False,
 )
 _RESERVE = Spec(
     "reserve",
@@ -72,15 +75,20 @@ class _Policy:
             f"Take the orders one at a time: {self.queue}.",
             f"An order may use only lots of its product that expire {self.margin} or more days "
             "after it is due.",
-            f"It goes through those that have units left, {self.pick}, taking from each all that it can use.",
+            f"When its turn comes, rank those of them that still have units left: {self.pick}.",
         ]
         if self.export:
             rules += [
-                "But it goes through the lots at its own site before any others, and takes at most "
-                f"{self.export} units from a lot at another site.",
-                f"It stops after {self.most_lots} lots.",
+                "Then move the lots at the order's own site ahead of the others, each group still as ranked.",
+                f"The order may use only the first {self.most_lots} lots of the resulting list, even if "
+                "a later one would fill it.",
+                f"It may take at most {self.export} units from each lot at another site.",
             ]
-        rules.append("If that does not fill it, reserve nothing for it and defer it.")
+        rules += [
+            "Going down the list, it takes from each lot as many units as it may and still needs.",
+            "If that would not fill it completely, reserve nothing for it and defer it: the units stay "
+            "free for later orders.",
+        ]
         return "\n".join(["Deal with every open order by this policy. Dates are day numbers.", *rules])
 
     def fill(self, order: _Order, lots: list[_Lot]) -> list[ToolCall]:
@@ -146,4 +154,4 @@ def _draw(rng: Random, tier: int) -> Errand:
     return errand(tier, request, world, [[_ORDERS()], [_LOTS(p) for p in products], calls], lures)
 
 
-FAMILY = Family("warehouse", "tools", 1, (3, 3, 3, 4, 4, 4, 4), _draw)
+FAMILY = Family("warehouse", "tools", 2, (3, 3, 3, 4, 4, 4, 4), _draw)
