@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from random import Random
@@ -83,13 +83,18 @@ def _nudge(line: str, by: int) -> str:
     return changed if changed != line else line + "x" * by
 
 
+def prediction(lines: Iterable[str]) -> Prediction:
+    """The item for a program above tier 1."""
+    program = "\n".join(lines)
+    return Prediction(messages=(Message("user", _FULL.format(program)),), program=program)
+
+
 def family(name: str, easy: Callable[[Random], str], hard: Callable[[Random, int], list[str]]) -> Family:
     """`easy` writes a program of tier 1, which prints one value; `hard` the lines of any other."""
 
     def draw(rng: Random, tier: int) -> Prediction:
         if tier > 1:
-            program = "\n".join(hard(rng, tier))
-            return Prediction(messages=(Message("user", _FULL.format(program)),), program=program)
+            return prediction(hard(rng, tier))
         # So short a program can print one of its own constants, which could then be copied.
         while run(program := easy(rng))[0] in program:
             pass
