@@ -61,7 +61,7 @@ def _ribbon(rng: Random, variant: Variant, n: int) -> Call:
         slack = min(length - 1, rng.choice([0, 0, 1, 2, 5]))
         key = rng.choice(["abc", keys[-1]] if i == j and rng.random() < 0.9 else keys)
         rules.append((kind, i + slack * (kind == "mirror"), j, length - slack, key))
-    limit = variant.rules["limit"]
+    limit = variant.rules["limit"][0]
     for _ in range(rng.randint(0, 3)):
         length = _any_scale(rng, _any_scale(rng, n))
         letters = "".join(sorted(rng.sample("abc", 1 if limit == "ban" else 2)))
