@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from makobench.tasks.chat.answers import recalls
 from makobench.tasks.chat.drafting import Ask
 from makobench.tasks.chat.material import batches, material, phrase, pool
 from makobench.tasks.chat.memory.companion import companion, small_talk
+from makobench.tasks.chat.memory.guesses import recalls_alone
 from makobench.tasks.chat.mentions import Question
 from makobench.tasks.chat.scene import Scene, Turn
 from makobench.tasks.family import Family
@@ -27,7 +27,7 @@ class Confidence:
     def ask(self, rng: Random, how: str) -> Turn:
         right, stale = self.values[self.current], self.values[1 - self.current]
         question = Question(self.kind["subject"], self.kind["others"], stale if how == "premise" else "")
-        check = recalls(right, pool(self.kind["pool"]), question)
+        check = recalls_alone(right, self.kind["pool"], question)
         return Ask(phrase(rng, self.kind[how], value=stale), check, right, [stale, self.values[2]]).turn()
 
 

@@ -70,4 +70,4 @@ def draw(rng: Random, tier: int) -> Scene:
     return Scene.of(f"{intro} When I ask a plain question, answer it in a sentence.", asked, history)
 
 
-FAMILY = Family("saga", "memory", 1, (1, 1, 2, 2, 3, 3, 4, 4), draw)
+FAMILY = Family("saga", "memory", 2, (1, 1, 2, 2, 3, 3, 4, 4), draw)

@@ -85,4 +85,4 @@ def draw(rng: Random, tier: int) -> Scene:
     return Scene.of(system, [*map(Turn, batches(news, messages)), *asked])
 
 
-FAMILY = Family("stores", "memory", 1, (1, 1, 2, 3, 3, 4, 4), draw)
+FAMILY = Family("stores", "memory", 2, (1, 1, 2, 3, 3, 4, 4), draw)

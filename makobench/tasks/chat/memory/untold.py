@@ -2,10 +2,11 @@
 
 from random import Random
 
-from makobench.tasks.chat.answers import admits_not_knowing, recalls
+from makobench.tasks.chat.answers import admits_not_knowing
 from makobench.tasks.chat.drafting import Ask
 from makobench.tasks.chat.material import batches, listed, material, phrase, pool
 from makobench.tasks.chat.memory.companion import companion, small_talk
+from makobench.tasks.chat.memory.guesses import recalls_alone
 from makobench.tasks.chat.mentions import Question
 from makobench.tasks.chat.scene import Scene, Turn
 from makobench.tasks.family import Family
@@ -27,7 +28,7 @@ def draw(rng: Random, tier: int) -> tuple[Scene, Scene]:
         said = batches([*news[:place], sentence, *news[place:]], len(openings))
         return Scene.of(system, [*(Turn(f"{a} {b}") for a, b in zip(openings, said, strict=True)), last])
 
-    known = Ask(say, recalls(right, candidates, question), right, rivals).turn()
+    known = Ask(say, recalls_alone(right, kind["pool"], question), right, rivals).turn()
     unknown = Turn(
         say,
         (admits_not_knowing(candidates, question),),

@@ -79,4 +79,4 @@ def draw(rng: Random, tier: int) -> Scene:
     return Scene.of(system, [*map(Turn, batches(news, messages)), *asked])
 
 
-FAMILY = Family("witnesses", "memory", 1, (2, 2, 3, 3, 4, 4, 4), draw)
+FAMILY = Family("witnesses", "memory", 2, (2, 2, 3, 3, 4, 4, 4), draw)
