@@ -52,7 +52,8 @@ def _engine() -> str:
         built = backend()
     except MakoError as error:
         raise MakoError(error.cause) from None
-    return f"{built.version}, built for {'CUDA' if built.cuda else 'the CPU'}"
+    kernels = "" if built.cuda else f", with {'our' if built.kernels else 'its own slower'} kernels"
+    return f"{built.version}, built for {'CUDA' if built.cuda else 'the CPU'}{kernels}"
 
 
 def _cards() -> str:

@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import httpx
 
@@ -112,6 +113,12 @@ def ours(work: Workload) -> Timing:
     return Timing(seconds, [r.raw for r in replies], sum(r.output_tokens for r in replies))
 
 
+def ours_without_kernels(work: Workload) -> Timing:
+    """What batching alone gains on the CPU."""
+    with patch.dict(os.environ, MAKOBENCH_KERNELS="0"):
+        return ours(work)
+
+
 def one_at_a_time(work: Workload) -> Timing:
     from llama_cpp import Llama
 
@@ -177,8 +184,11 @@ def server(work: Workload, program: Path, slots: int, flags: str) -> Timing:
 
 def compare(work: Workload, options: argparse.Namespace) -> None:
     paths = {"ours": lambda: ours(work), "one at a time": lambda: apart(one_at_a_time, work)}
+    if not work.load.shares:
+        paths["no kernels"] = lambda: ours_without_kernels(work)
     if options.server:
-        settings = itertools.product(options.slots, GPU_FLAGS if work.load.shares else CPU_FLAGS)
+        flags = GPU_FLAGS if work.load.shares else CPU_FLAGS
+        settings = itertools.product(options.slots, options.flags or flags)
         trials = {setting: server(work, options.server, *setting).seconds for setting in settings}
         print("  server trials (slots, flags):", {key: round(s, 1) for key, s in trials.items()})
         paths["llama-server"] = lambda: server(work, options.server, *min(trials, key=trials.__getitem__))
@@ -204,6 +214,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--server", type=Path, help="a llama-server built from the engine's source")
     parser.add_argument("--slots", type=int, nargs="+", default=[8, 16, 48], help="to try on the server")
+    parser.add_argument("--flags", action="append", help="to try on the server, as in --flags='-fa on'")
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=list(workloads))
     parser.add_argument("--tokens", type=int, default=128)
     parser.add_argument("--repeats", type=int, default=3)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-# Every context also has an f16 cache for each sequence and swa_full=False, and on GPUs flash attention.
+# Every context also has an f16 cache for each sequence, swa_full=False and flash attention.
 MICRO_BATCH = 512
 MAX_SLOTS = 64
 STEP_TOKENS = 2048  # prompt tokens that one step may read, beside a token for each reply under way
@@ -41,6 +41,7 @@ class Load:
 class Backend:
     version: str
     cuda: bool
+    kernels: bool = False  # whether our own CPU kernels are in use
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,9 @@ class LocalEngine:
     def provenance(self) -> dict[str, Any]:
         templates = (self._loaded.template or "") + (self._loaded.tool_template or "")
         return {
-            "engine": self._loaded.version,
+            "engine": self._loaded.backend.version,
+            # Left out when unused, since a stopped run resumes only under the same keys.
+            **({"kernels": "makobench"} if self._loaded.backend.kernels else {}),
             "template_sha256": hashlib.sha256(templates.encode()).hexdigest(),
             "dialect": self._format.dialect,
             "thinking": self._format.thinking,

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from makobench.engine.loading import Backend
 from makobench.engine.messages import Finish, Sampler
 
 
 @dataclass(frozen=True)
 class Loaded:
-    version: str
+    backend: Backend
     template: str | None
     tool_template: str | None
     bos: str

@@ -7,7 +7,6 @@ from random import Random
 from makobench.engine.loading import STEP_TOKENS, Shape
 from makobench.engine.messages import Finish, Sampler
 from makobench.engine.native.binding import Context, Feed, Logits, Weights
-from makobench.engine.native.grouping import groups, moves_to_sort
 from makobench.engine.native.sampling import is_looping, sample
 from makobench.engine.native.slots import WORTH_SHARING, Slots, shared_length
 
@@ -74,15 +73,12 @@ class Batcher:
         """Process one batch, and return the generations that have ended."""
         if not self._finished:
             slots = self._slots if self._active and self._slots else self._reshape()
-            if not self._weights.flash:
-                self._sort(slots)
             self._admit(slots)
             self._close_gaps(slots)
             feeds = self._feeds(slots)
-            for group in [slice(None)] if self._weights.flash else groups([feed.start for feed in feeds]):
-                predicting = [feed.slot for feed in feeds[group] if feed.predict]
-                for slot, logits in zip(predicting, slots.process(feeds[group]), strict=True):
-                    self._extend(slot, logits, slots.context.shape)
+            predicting = [feed.slot for feed in feeds if feed.predict]
+            for slot, logits in zip(predicting, slots.process(feeds), strict=True):
+                self._extend(slot, logits, slots.context.shape)
             if not self._weights.cuttable:
                 self._save_states(slots, feeds)
         finished, self._finished = self._finished, []
@@ -106,11 +102,6 @@ class Batcher:
             self.release()
             self._slots = Slots(Context(self._weights, wanted), self._weights.cuttable)
         return self._slots
-
-    def _sort(self, slots: Slots) -> None:
-        moves = moves_to_sort({slot: slots.length(slot) for slot in self._active})
-        slots.permute(moves)
-        self._active = {moves.get(slot, slot): generation for slot, generation in self._active.items()}
 
     def _admit(self, slots: Slots) -> None:
         shape = slots.context.shape

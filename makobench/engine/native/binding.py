@@ -9,13 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
 from makobench.engine.failures import explain
 from makobench.engine.loading import MAX_SLOTS, MICRO_BATCH, STEP_TOKENS, Backend, Buffers, Shape, Share
+from makobench.engine.native import kernels
 from makobench.errors import BadInput, Fault
+
+_WITH_KERNELS = kernels.install()
+
+import llama_cpp  # noqa: E402 (the kernels must be loaded first)
 
 # The binding's annotations reject the ctypes values that its functions take.
 C: Any = llama_cpp.llama_cpp
@@ -47,8 +51,7 @@ def start(on_progress: Callable[[], None]) -> None:
 
 def backend() -> Backend:
     # Looks at the build, not the devices: a CUDA build that sees no card is another fault.
-    cuda = any((Path(llama_cpp.__file__).parent / "lib").glob("libggml-cuda*"))
-    return Backend(f"llama-cpp-python {llama_cpp.__version__}", cuda)
+    return Backend(f"llama-cpp-python {llama_cpp.__version__}", kernels.engine_has_cuda(), _WITH_KERNELS)
 
 
 def _threads() -> int:
@@ -123,8 +126,6 @@ class Weights:
 
     def __init__(self, path: Path, shares: Sequence[Share], *, dry: bool = False) -> None:
         self.on_gpu = bool(shares)
-        # Flash attention slows decoding on the CPU. A GPU needs it, and a dry load stands in for one.
-        self.flash = self.on_gpu or dry
         if self.on_gpu and not C.llama_supports_gpu_offload():
             raise explain("".join(_log) + "no usable GPU")
         params = C.llama_model_default_params()
@@ -185,9 +186,7 @@ class Context:
         params.n_threads = params.n_threads_batch = _threads()
         # In one unified cache the slots' new tokens interleave, which makes attention slow on the CPU.
         params.kv_unified = params.swa_full = False
-        params.flash_attn_type = (
-            C.LLAMA_FLASH_ATTN_TYPE_ENABLED if weights.flash else C.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        )
+        params.flash_attn_type = C.LLAMA_FLASH_ATTN_TYPE_ENABLED
         _log.clear()
         self._handle = C.llama_init_from_model(weights.handle, params)
         if not self._handle:

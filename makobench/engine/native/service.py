@@ -38,7 +38,7 @@ class Service:
                 binding.Context(weights, shape).close()
         vocabulary = weights.vocabulary
         return Loaded(
-            binding.backend().version,
+            binding.backend(),
             weights.template(),
             weights.template("tool_use"),
             vocabulary.decode([vocabulary.bos]),

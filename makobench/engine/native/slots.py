@@ -1,6 +1,6 @@
 """What each slot's cache holds, and how to reuse it for a new prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from makobench.engine.native.binding import Context, Feed, Logits
@@ -101,10 +101,3 @@ class Slots:
             self.context.cut(target, 0)
         self.context.cut(source, 0)
         self._slots[target], self._slots[source] = self._slots[source], _Slot()
-
-    def permute(self, moves: Mapping[int, int]) -> None:
-        """Exchange slots' contents. Call it only between a batch and the next `prepare` or `move`."""
-        taken = {target: (self._slots[source], self.context.save(source)) for source, target in moves.items()}
-        for target, (held, state) in taken.items():
-            self.context.restore(target, state)
-            self._slots[target] = held
