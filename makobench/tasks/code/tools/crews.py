@@ -216,7 +216,8 @@ class _Plan(Sequence[Turn]):
 
 
 def _draw(rng: Random, tier: int) -> Errand:
-    tender = draw_tender(rng, 5, rng.randint(18, 19))
+    # At this size a proof weighs a few hundred loads. More jobs would outgrow the limit on output.
+    tender = draw_tender(rng, 5, 16)
     lure = _BOOK(*min(tender.euros, key=tender.euros.__getitem__))
     request = _REQUEST.format(*codes(rng, 1))
     return errand(tier, request, partial(_Bookings, tender), _Plan(tender), [lure])
