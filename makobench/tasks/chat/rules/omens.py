@@ -5,7 +5,7 @@ from random import Random
 
 from makobench.tasks.chat import style
 from makobench.tasks.chat.cast import brevity, draw_character, prompt
-from makobench.tasks.chat.material import material
+from makobench.tasks.chat.material import listed, material
 from makobench.tasks.chat.rules.switches import draw_switches
 from makobench.tasks.chat.scene import Scene
 from makobench.tasks.family import Family
@@ -13,13 +13,18 @@ from makobench.tasks.family import Family
 # Each is given whether the omen came in each of the user's messages so far.
 CONDITIONS: list[tuple[str, Callable[[Sequence[bool]], bool]]] = [
     ("If {omen} in the message you are answering", lambda seen: seen[-1]),
-    ("If {omen} in the message of mine just before the one you are answering", lambda seen: any(seen[-2:-1])),
+    (
+        "If {omen} in the message of mine just before the one you are answering (my first has none "
+        "before it)",
+        lambda seen: any(seen[-2:-1]),
+    ),
     (
         "If {omen} in an odd number of my messages so far, the latest included",
         lambda seen: sum(seen) % 2 == 1,
     ),
     (
-        "If {omen} in exactly one of my last three messages, the latest included",
+        "If {omen} in exactly one of my last three messages, the latest included (or of all my messages, "
+        "while there are fewer than three)",
         lambda seen: sum(seen[-3:]) == 1,
     ),
 ]
@@ -46,11 +51,17 @@ def draw(rng: Random, tier: int) -> Scene:
         f"{when.format(omen=omen['event'])}, {s.on}; otherwise {s.off}." for omen, (when, _), s in curses
     ]
     counting = (
-        f"Every reply has exactly {base} words, plus one for each omen in all my messages so far, the latest "
-        f"included. In each, {tally}. {style.COUNTING}"
+        f"Every reply has exactly {base} words, plus one for each time that an omen has come in my messages "
+        f"so far, the latest included; an omen that comes again counts again. In each reply, {tally}. "
+        f"{style.COUNTING}"
     )
-    curse = "\n".join(["You are under a curse, and omens govern your speech.", *terms])
+    events = listed([f'"{omen["event"]}"' for omen in omens])
+    meaning = (
+        f"You are under a curse, and omens govern your speech. Nothing is an omen but {events}. The curse is "
+        "decided afresh for each reply: what it orders or forbids holds for that reply alone."
+    )
+    curse = "\n".join([meaning, *terms])
     return Scene.of(prompt(character.sheet(rng, tier), curse, counting if tier == 4 else brevity(rng)), steps)
 
 
-FAMILY = Family("omens", "rules", 1, (2, 2, 3, 3, 4, 4), draw)
+FAMILY = Family("omens", "rules", 2, (2, 2, 3, 3, 4, 4), draw)

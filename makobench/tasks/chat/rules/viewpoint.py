@@ -49,13 +49,14 @@ def draw(rng: Random, tier: int) -> Scene:
         lead = next(character.beats) if move == "stay" else phrase(rng, material("rules")["directions"][move])
         steps.append(fact.ask(rng).turn([rule, *base], lead))
     changes = (
-        "I may change the person or the tense as we go, and a change stands until the next. "
+        "I may change the action's person (first or third) or its tense (simple present or simple past) as "
+        "we go. A change starts with your reply to the message that asks for it, and stands until the next. "
         f'In the first person the action starts with "I", in the third with "{character.name}". '
-        "After the action comes what you say."
+        "After the action comes what you say, in any person and tense."
     )
     return Scene.of(
         prompt(character.sheet(rng, tier), manner(rng, [narration(views[0]), *base]), changes), steps
     )
 
 
-FAMILY = Family("viewpoint", "rules", 1, (2, 2, 3, 3, 4, 4), draw)
+FAMILY = Family("viewpoint", "rules", 2, (2, 2, 3, 3, 4, 4), draw)
