@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from makobench.engine.messages import LONG_OUTPUT_LIMIT, OUTPUT_LIMIT, Message, Reply
@@ -20,6 +21,14 @@ _GLUE = set(words("a an and the i i'm it it's is was my me you your in of to wit
 class Check:
     wants: str  # for the key
     fault: Callable[[str], str]  # given `plain` text, says what is wrong with it, or ""
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A rule that ties a reply to the model's own earlier ones."""
+
+    wants: str
+    fault: Callable[[Sequence[str]], str]  # given the replies so far, says what is wrong with the last
 
 
 def require(wants: str, holds: Callable[[str], object]) -> Check:
@@ -70,6 +79,7 @@ class Scene(ProvedItem):
 
     steps: tuple[Turn, ...]
     flawless: bool = False  # whether one failed turn loses the conversation, whatever its tier
+    threads: tuple[Thread, ...] = ()  # they bind every checked turn
 
     @classmethod
     def of(cls, system: str, steps: Sequence[Turn], history: Sequence[Message] = ()) -> "Scene":
@@ -89,7 +99,10 @@ class Scene(ProvedItem):
         checked = [(n, step, texts[n - 1]) for n, step in enumerate(self.steps, 1) if step.checks]
         faults = []
         for number, step, text in checked:
-            found = (check.fault(text) for check in step.checks)
+            found = chain(
+                (check.fault(text) for check in step.checks),
+                (thread.fault(texts[:number]) for thread in self.threads),
+            )
             # Turns with the same answer may fairly get the same reply.
             again = [
                 s
@@ -107,7 +120,8 @@ class Scene(ProvedItem):
 
     def key(self) -> Any:
         steps = enumerate(self.steps, 1)
-        return {f"turn {n}": "; ".join(c.wants for c in step.checks) for n, step in steps if step.checks}
+        key = {f"turn {n}": "; ".join(c.wants for c in step.checks) for n, step in steps if step.checks}
+        return key | ({"throughout": "; ".join(t.wants for t in self.threads)} if self.threads else {})
 
     def reference(self) -> list[str]:
         return [step.reference for step in self.steps]
