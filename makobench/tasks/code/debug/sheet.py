@@ -48,4 +48,4 @@ def _call(rng: Random, variant: Variant, size: int) -> Call:
     return (), opening + steps(rng, methods, variant.tier, size, looks)
 
 
-FAMILY = Subject("sheet", "Sheet", _call, twin_tier=2).family(1, (2, 3, 3, 4, 4, 4))
+FAMILY = Subject("sheet", "Sheet", _call, twin_tier=2).family(2, (2, 3, 3, 4, 4, 4))

@@ -54,4 +54,4 @@ def _call(rng: Random, variant: Variant, size: int) -> Call:
     return (), steps(rng, methods, variant.tier, size, [*looks, ("changed",), ("dirty",)])
 
 
-FAMILY = Subject("store", "Store", _call, twin_tier=2, tests=250).family(1, (2, 3, 3, 4, 4, 4))
+FAMILY = Subject("store", "Store", _call, twin_tier=2, tests=250).family(2, (2, 3, 3, 4, 4, 4))

@@ -59,4 +59,4 @@ def _call(rng: Random, variant: Variant, size: int) -> Call:
     return (_opening(rng, variant) * (variant.tier > 2 and size > 2) + events,)
 
 
-FAMILY = Problem("exchange", "run_market", _call, 200).family(1, (2, 2, 3, 3, 3, 4, 4, 4))
+FAMILY = Problem("exchange", "run_market", _call, 200).family(2, (2, 2, 3, 3, 3, 4, 4, 4))
