@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int BLOCK = 32, ROWS = 2 * LANES, TOKENS = 4, ROWS_A_JOB = 64, TOKENS_A_JOB = 128;
+constexpr int BLOCK = 32, ROWS = 2 * LANES, TOKENS = 4, JOBS_A_THREAD = 3, TOKENS_A_JOB = 128;
 
 // Each four 8-bit values become SPREAD 32-bit lanes, in the form that `add_products` takes.
 #ifdef __AVX512VNNI__
@@ -64,9 +64,19 @@ void round_input(const float *from, Input &to) {
     to.start = -OFFSET * (_mm256_extract_epi32(sum, 0) + _mm256_extract_epi32(sum, 4));
 }
 
-void fill_panel(const Stored *rows, int blocks, Panel *panel) {
+// Fetches the next panel's weights a little at a time, so that memory and arithmetic overlap.
+struct Ahead {
+    const char *next, *end;
+
+    void step(int lines) {
+        for (; lines && next < end; lines--, next += 64) _mm_prefetch(next, _MM_HINT_T1);
+    }
+};
+
+void fill_panel(const Stored *rows, int blocks, Panel *panel, Ahead &ahead, int lines) {
     for (int eight = 0; eight < ROWS / 8; eight++, rows += 8 * blocks) {
         for (int block = 0; block < blocks; block++) {
+            ahead.step(lines);
             const auto row = [&](int n) -> const Stored & { return rows[n * blocks + block]; };
             for (int part = 0; part < 2; part++) {
                 const auto bytes = [&](int n) { return reinterpret_cast<const float *>(row(n).values + 16 * part); };
@@ -85,13 +95,11 @@ void fill_panel(const Stored *rows, int blocks, Panel *panel) {
     }
 }
 
-// Meanwhile it fetches the next panel's weights, up to `end`, so that memory and arithmetic overlap.
 template <int COUNT>
-void multiply(const Panel *panel, int blocks, const Input *tokens, float *out, int64_t stride, const char *&next,
-              const char *end) {
+void multiply(const Panel *panel, int blocks, const Input *tokens, float *out, int64_t stride, Ahead &ahead) {
     Floats totals[COUNT][2] = {};
     for (int block = 0; block < blocks; block++) {
-        for (int line = 0; line < 4 && next < end; line++, next += 64) _mm_prefetch(next, _MM_HINT_T1);
+        ahead.step(3);
         Wholes sums[COUNT][2];
         for (int t = 0; t < COUNT; t++) sums[t][0] = sums[t][1] = WIDE(set1_epi32)(OFFSET ? tokens[t * blocks + block].start : 0);
 #pragma GCC unroll 16
@@ -137,15 +145,16 @@ extern "C" void ggml_compute_forward_mul_mat(const Thread *thread, ggml_tensor *
     if (room.size() < size_t(blocks)) room.resize(blocks);
     Panel *panel = room.data();
     constexpr decltype(&multiply<1>) BY_COUNT[TOKENS] = {multiply<1>, multiply<2>, multiply<3>, multiply<4>};
-    const int row_jobs = (rows + ROWS_A_JOB - 1) / ROWS_A_JOB;
+    const int job_rows = ((rows / ROWS - 1) / (JOBS_A_THREAD * thread->count) + 1) * ROWS;
+    const int row_jobs = (rows + job_rows - 1) / job_rows;
     share_out(thread, row_jobs * ((count + TOKENS_A_JOB - 1) / TOKENS_A_JOB), [&](int job) {
-        const int first_row = job % row_jobs * ROWS_A_JOB, first_token = job / row_jobs * TOKENS_A_JOB;
-        for (int row = first_row; row < std::min(rows, first_row + ROWS_A_JOB); row += ROWS) {
-            fill_panel(at<Stored>(weights, row), blocks, panel);
-            const char *next = at<char>(weights, row + ROWS), *end = at<char>(weights, std::min(rows, row + 2 * ROWS));
+        const int first_row = job % row_jobs * job_rows, first_token = job / row_jobs * TOKENS_A_JOB;
+        for (int row = first_row; row < std::min(rows, first_row + job_rows); row += ROWS) {
+            Ahead ahead{at<char>(weights, row + ROWS), at<char>(weights, std::min(rows, row + 2 * ROWS))};
+            fill_panel(at<Stored>(weights, row), blocks, panel, ahead, count <= 2 * TOKENS ? 4 : 1);
             for (int t = first_token; t < std::min(count, first_token + TOKENS_A_JOB); t += TOKENS) {
                 float *to = at<float>(out, 0) + int64_t{t} * rows + row;
-                BY_COUNT[std::min(TOKENS, count - t) - 1](panel, blocks, inputs + t * blocks, to, rows, next, end);
+                BY_COUNT[std::min(TOKENS, count - t) - 1](panel, blocks, inputs + t * blocks, to, rows, ahead);
             }
         }
     });
