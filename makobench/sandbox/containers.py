@@ -1,6 +1,7 @@
 """Isolation by Docker."""
 
 import contextlib
+import json
 import logging
 import struct
 import subprocess
@@ -8,27 +9,31 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import APIError, BuildError, DockerException, ImageNotFound
+from docker.errors import APIError, BuildError, DockerException, ImageNotFound, StreamParseError
 from docker.types import LogConfig, Mount
+from urllib3.exceptions import HTTPError
 
 from makobench.errors import RigFault
-from makobench.paths import shipped
+from makobench.paths import home, shipped
 from makobench.sandbox import rootfs
 from makobench.sandbox.images import NOBODY, PACKAGES, PROCESSES, SCRATCH_MIB, Image
 from makobench.sandbox.link import Link, Lost
 from makobench.sandbox.session import COMMAND, START_SECONDS
 from makobench.text import one_line
 
-LABEL = "makobench.sandbox"
+LABEL = "makobench.sandbox"  # its value is the state folder, which tells whose container it is
 _REGISTRY_SECONDS = 4
+_ANSWER_SECONDS = 30
 _BUILD_SECONDS = 3600
 _STANDARD_OUTPUT = 1
-_FAILURES = (DockerException, OSError)  # the errors of `requests` are OSErrors
+# The errors of `requests` are OSErrors. The last two come from a build's log, which the SDK reads raw.
+_FAILURES = (DockerException, OSError, HTTPError, StreamParseError)
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +68,12 @@ def build_on(base: str, image: Image) -> None:
     arguments = {"BASE": base, "PIP_ARGUMENTS": " ".join(image.pip_arguments(PACKAGES))}
     with contextlib.closing(_connect(_BUILD_SECONDS)) as client:
         client.images.build(
-            path=str(shipped("sandbox")), tag=image.tag, buildargs=arguments, forcerm=True, rm=True
+            path=str(shipped("sandbox")),
+            tag=image.tag,
+            buildargs=arguments,
+            forcerm=True,
+            rm=True,
+            timeout=_BUILD_SECONDS,  # a build ignores the client's
         )
 
 
@@ -83,8 +93,16 @@ def _import(root: Path, image: Image) -> None:
 
         changes = [f"ENV {name}={value}" for name, value in image.environment.items()]
         answer = client.api.import_image_from_stream(chunks(), repository, tag, changes)
-        if '"error"' in answer:
+        if '"errorDetail"' in answer:  # the status is 200 even so, and the key "error" is deprecated
             raise BuildError(answer, iter(()))
+
+
+def _remove(client: docker.DockerClient, container: str) -> None:
+    with contextlib.suppress(*_FAILURES):
+        try:
+            client.api.remove_container(container, force=True)
+        except APIError:  # it is removing itself
+            client.api.wait(container, timeout=_ANSWER_SECONDS, condition="removed")
 
 
 class ContainerLink(Link):
@@ -125,23 +143,24 @@ class ContainerLink(Link):
 
     def out_of_memory(self) -> bool:
         # The container removes itself, and its `OOMKilled` with it. Its events remain.
-        filters = {"container": self.container, "event": "oom"}
+        api, filters = self._client.api, {"container": [self.container], "event": ["oom"]}
+        asked = {
+            "since": f"{self._sent:.9f}",
+            "until": f"{time.time() + 0.3:.9f}",
+            "filters": json.dumps(filters),
+        }
         with contextlib.suppress(*_FAILURES):
-            # The API takes fractions of a second, though the SDK's types do not say so.
-            span: list[Any] = [f"{moment:.9f}" for moment in (self._sent, time.time() + 0.3)]
-            events = self._client.events(span[0], span[1], filters)
-            with contextlib.closing(events):
-                return any(events)
+            # The SDK's `events` has no time-out, so it would wait for ever on an engine that hangs.
+            events = api.get(
+                f"{api.base_url}/v{api.api_version}/events", params=asked, timeout=_ANSWER_SECONDS
+            )
+            return events.ok and bool(events.content.strip())
         return False
 
     def close(self) -> None:
         super().close()
         self._stream.close()
-        with contextlib.suppress(*_FAILURES):
-            try:
-                self._client.api.remove_container(self.container, force=True)
-            except APIError:  # it is removing itself
-                self._client.api.wait(self.container, timeout=30, condition="removed")
+        _remove(self._client, self.container)
 
 
 class Docker:
@@ -150,6 +169,7 @@ class Docker:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._built: dict[str, str] = {}
+        self._warned: set[str] = set()
 
     @cached_property
     def _client(self) -> docker.DockerClient:
@@ -199,33 +219,41 @@ class Docker:
                     self._client.api.remove_container(found["Id"])
 
     def start(self, image: Image, mounts: dict[str, Path]) -> ContainerLink:
-        image_id = self._image_id(image)
-        with _engine_errors("start a container"):
-            try:
-                container = self._client.api.create_container(
-                    image_id,
-                    COMMAND,
-                    name=f"makobench-{uuid.uuid4().hex[:12]}",
-                    hostname="sandbox",
-                    user=f"{NOBODY}:{NOBODY}",
-                    environment=image.environment,
-                    labels=[LABEL],
-                    # Closed when we disconnect, however we end; the container then stops and removes itself.
-                    stdin_open=True,
-                    use_config_proxy=False,  # a proxy's address may hold a password
-                    host_config=self._client.api.create_host_config(**_confinement(image, mounts)),
-                )["Id"]
-            except ImageNotFound:
-                self._built.pop(image.tag, None)
-                raise Lost("its image was removed") from None
-            with contextlib.ExitStack() as undo:
-                undo.callback(self._client.api.remove_container, container, force=True)
-                link = ContainerLink(self._client, container)
-                undo.pop_all()
-                undo.callback(link.close)
-                self._client.api.start(container)
-                undo.pop_all()
+        image_id, name = self._image_id(image), f"makobench-{uuid.uuid4().hex[:12]}"
+        with _engine_errors("start a container"), contextlib.ExitStack() as undo:
+            undo.callback(_remove, self._client, name)
+            # Ctrl-C waits for this thread. Docker would make the container anyway, too late to be removed.
+            with ThreadPoolExecutor(1) as aside:
+                container = aside.submit(self._create, name, image_id, image, mounts).result()
+            link = ContainerLink(self._client, container)
+            undo.callback(link.close)
+            self._client.api.start(container)
+            undo.pop_all()
             return link
+
+    def _create(self, name: str, image_id: str, image: Image, mounts: dict[str, Path]) -> str:
+        try:
+            made = self._client.api.create_container(
+                image_id,
+                COMMAND,
+                name=name,
+                hostname="sandbox",
+                user=f"{NOBODY}:{NOBODY}",
+                environment=image.environment,
+                labels={LABEL: str(home())},
+                # Closed when we disconnect, however we end; the container then stops and removes itself.
+                stdin_open=True,
+                use_config_proxy=False,  # a proxy's address may hold a password
+                host_config=self._client.api.create_host_config(**_confinement(image, mounts)),
+            )
+        except ImageNotFound:
+            self._built.pop(image.tag, None)
+            raise Lost("its image was removed") from None
+        # Docker drops a limit that the kernel cannot enforce, and says so only here.
+        for warning in sorted(set(made.get("Warnings") or ()) - self._warned):
+            self._warned.add(warning)
+            log.warning("Docker warns of the sandbox: %s", one_line(warning))
+        return str(made["Id"])
 
 
 def _confinement(image: Image, mounts: dict[str, Path]) -> dict[str, Any]:
