@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], text.replace("\r\n", "\n"))
 
 
+def ending(code: int) -> str:
+    """How a child process ended, from the code that `subprocess` gives."""
+    return f"signal {-code}" if code < 0 else f"exit code {code}"
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """Printable text on one line of at most `limit` characters."""
     line = printable(" ".join(text.split()))

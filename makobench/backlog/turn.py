@@ -12,6 +12,7 @@ from makobench.backlog.settings import Settings
 from makobench.errors import Fault, MakoError
 from makobench.runner.options import Observer
 from makobench.store.backlog_tables import Entry
+from makobench.text import ending
 
 TICK_SECONDS = 0.5
 
@@ -79,8 +80,7 @@ class Turn:
             case "finished", (run_id,):
                 self.finished, self.progress.run = True, run_id
             case "ended", (code,):
-                how = f"signal {-code}" if code < 0 else f"exit code {code}"
-                self.error = Fault(f"Its process ended with {how}.")
+                self.error = Fault(f"Its process ended with {ending(code)}.")
             case "error", (error,):
                 self.error = error
 

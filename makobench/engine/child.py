@@ -1,17 +1,19 @@
 """Starting the engine's process and calling it. Its memory is freed for certain only when it ends."""
 
 import os
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Any
 
 from makobench.engine.failures import explain
 from makobench.engine.loading import Share
 from makobench.errors import BadInput, Fault, MakoError
-from makobench.text import one_line
+from makobench.text import ending, one_line
 
 
 def _hang_seconds() -> float:
@@ -19,13 +21,21 @@ def _hang_seconds() -> float:
     chosen = os.environ.get("MAKOBENCH_HANG_SECONDS", "600")
     if not chosen.isdecimal() or not int(chosen):
         raise BadInput(f"MAKOBENCH_HANG_SECONDS is '{chosen}'.", "Set it to a whole number of seconds.")
-    return int(chosen)
+    return min(int(chosen), 10**6)  # as long as `poll` can wait
+
+
+def _pipe(patience: int) -> tuple[Connection, socket.socket]:
+    """Our end gives up on a message that a hung process leaves half read or half written."""
+    ours, theirs = socket.socketpair()
+    for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
+        ours.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", patience, 0))
+    return Connection(ours.detach()), theirs
 
 
 class Child:
     def __init__(self, shares: Sequence[Share] = ()) -> None:
         self._patience = _hang_seconds()
-        self._pipe, theirs = Pipe()
+        self._pipe, theirs = _pipe(self._patience)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (open until `close`)
         environment = os.environ | {
             # By UUID, so that CUDA numbers the cards in the plan's order.
@@ -56,6 +66,8 @@ class Child:
                     raise value
                 if kind == "result":
                     return value
+        except BlockingIOError:
+            pass
         except (EOFError, OSError):
             raise self._death() from None
         self._process.kill()
@@ -68,8 +80,7 @@ class Child:
         self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - 8192))
         log = self._log.read().decode(errors="replace")
         last = one_line(log.strip().rpartition("\n")[2].rpartition("/")[2])
-        how = f"signal {-code}" if code < 0 else f"exit code {code}"
-        cause = f"The engine's process ended with {how}" + (f": {last}" if last else ".")
+        cause = f"The engine's process ended with {ending(code)}" + (f": {last}" if last else ".")
         return explain(log, Fault(cause, "Run it again to carry on, or try `makobench doctor`."))
 
     def close(self) -> None:
