@@ -14,6 +14,7 @@ from makobench.runner.grading import Graded
 from makobench.runner.hosted import UNSTATED, board_name
 from makobench.runner.opening import open_subject
 from makobench.runner.options import Observer, Options
+from makobench.runner.resuming import resumed
 from makobench.runner.subject import Subject
 from makobench.sandbox.base import Sandbox
 from makobench.store import runs
@@ -117,7 +118,7 @@ class Hearing:
                     self._cases[item.id] = (item, answered.replies)
                     if not had_no_room(answered.replies):
                         script = item.judge_script(answered.replies)
-                        self._conversations[item.id] = Conversation(script, _replies(heard[item.id]))
+                        self._conversations[item.id] = resumed(script, heard[item.id])
 
     def hear(self, judge: Judge, observer: Observer) -> None:
         waiting = {name: talk for name, talk in self._conversations.items() if talk.request}

@@ -12,16 +12,19 @@ from makobench.errors import BadInput, RigFault
 from makobench.runner.grading import Graded, Grading
 from makobench.runner.judging import SPEAKER, judged_grade
 from makobench.runner.locks import run_lock
+from makobench.runner.resuming import answers
 from makobench.sandbox.base import Sandbox
 from makobench.sandbox.select import open_sandbox
 from makobench.store import runs
 from makobench.store.database import reader
 from makobench.store.results import IMPORTED, find_run
 from makobench.store.tables import Run, Turn
-from makobench.tasks.item import Script
+from makobench.tasks.item import Grade, Script
 from makobench.tasks.judged import JudgedItem
 from makobench.tasks.replay import Conversation, had_no_room
 from makobench.tasks.suite import load_suite
+
+UNFIT = "its stored replies do not finish the item as it is now asked: run the model again"
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ def regrade_run(run: Run, sandbox: Sandbox) -> Regraded:
     if suite.version != run.suite_version:
         return Regraded(run.id, skipped=f"it was asked version {run.suite_version} of its suite")
     scores, turns = runs.scores_of(run.id), runs.turns_of(run.id)
-    if not (run.seed and turns):
+    scored = {name for name, score in scores.items() if score is not None}
+    if not run.seed or (scored and not turns):
         return Regraded(run.id, skipped="its seed or its replies are not stored here")
 
     graded: Graded = {}
@@ -78,7 +82,9 @@ def regrade_run(run: Run, sandbox: Sandbox) -> Regraded:
                 grading.add(item, replies)
         for more in grading.rest():
             graded |= more
-    # All at once: never two graders on one row.
+    # Never two graders on one row: all at once, and no score stays that today's could not give again.
+    if run.grader_version != suite.graders:
+        graded |= {name: (Grade(None, UNFIT), None) for name in scored - graded.keys()}
     runs.record(run.id, grades=graded, grader_version=suite.graders)
     refresh(run.id)
     return Regraded(
@@ -91,7 +97,7 @@ def _replay(script: Callable[[], Script], turns: Sequence[Turn], spoken: str | N
     for dialect in (spoken, None):
         conversation = Conversation(script())
         for turn in turns:
-            if conversation.request is None or [m.to_json() for m in conversation.news] != turn.sent:
+            if conversation.request is None or not answers(turn, conversation):
                 break
             reply = Reply.from_json(turn.reply)
             if dialect:

@@ -23,7 +23,7 @@ from makobench.runner.subject import Subject
 from makobench.sandbox.base import Environment
 from makobench.sandbox.select import open_sandbox
 from makobench.store import runs
-from makobench.store.database import now
+from makobench.store.database import now, reader
 from makobench.store.tables import Run
 from makobench.tasks.item import Item
 from makobench.tasks.seeds import PUBLIC_SEED, current_seed
@@ -67,9 +67,16 @@ def prompts_digest(items: Sequence[Item]) -> str:
 
 def run_model(options: Options, observer: Observer) -> int:
     """The id of the run, which is stored, summarised and as complete as it could be made."""
-    paper = _paper(options)
+    run_id = _sit(_paper(options), options, observer)
+    refresh(run_id)  # not after a failure, which may be the database's own
+    return run_id
+
+
+def _sit(paper: _Paper, options: Options, observer: Observer) -> int:
     with closing(open_sandbox()) as sandbox, ExitStack() as held:
-        # Before the download, so that a missing Docker costs seconds.
+        # Before the download, so that a database we cannot use or a missing Docker costs seconds.
+        with reader():
+            pass
         ran_in = sandbox.describe(Environment(paper.suite.image)) if paper.suite.image else {}
         with open_subject(options, paper.suite, observer) as subject:
             judge = paper.judge and paper.judge.accept(subject, observer)
@@ -81,7 +88,6 @@ def run_model(options: Options, observer: Observer) -> int:
             if run is None:
                 run = _begin(paper, subject, options, observer, resume_key=key, sandbox=ran_in)
             assert run.id is not None
-            held.callback(refresh, run.id)
             if run.grader_version != paper.suite.graders:  # never two graders on one row
                 regrade_run(run, sandbox)
             if run.finished_at and None not in runs.scores_of(run.id).values():

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
-from makobench.engine.messages import Reply
 from makobench.runner import probe
 from makobench.runner.asking import ask
 from makobench.runner.grading import Grading
 from makobench.runner.options import Observer
+from makobench.runner.resuming import resumed
 from makobench.runner.subject import Subject
 from makobench.sandbox.base import Sandbox
 from makobench.store import runs
@@ -19,7 +19,6 @@ from makobench.store.database import now
 from makobench.store.tables import Run
 from makobench.tasks.item import Grade, Item
 from makobench.tasks.judged import JudgedItem
-from makobench.tasks.replay import Conversation
 
 
 class Sitting:
@@ -32,8 +31,7 @@ class Sitting:
         ordered = sorted((i for i in items if i.id in scores), key=lambda i: (-len(i.turns), not i.tools))
         self._items = {item.id: item for item in ordered if scores[item.id] is None}
         self._conversations = {
-            name: Conversation(item.script(sandbox), (Reply.from_json(turn.reply) for turn in turns[name]))
-            for name, item in self._items.items()
+            name: resumed(item.script(sandbox), turns[name]) for name, item in self._items.items()
         }
         # The first to be asked, not the first to end: blank replies always end first.
         self._watched = [self._conversations[i.id] for i in ordered[: probe.WATCHED] if i.id in self._items]

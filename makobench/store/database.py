@@ -124,9 +124,14 @@ def reader() -> Iterator[sqlite3.Connection]:
 def _copy(source: Path, target: Path) -> None:
     draft = target.with_name(f".{target.name}.tmp")
     try:
+        draft.unlink(missing_ok=True)  # a copy that was killed may have left one
         with closing(_open(source)) as live, closing(_open(draft)) as copy:
             live.backup(copy)
         draft.replace(target)
+    except (sqlite3.OperationalError, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        remedy = "Check the free space and permissions there, then run the same command again."
+        raise MakoError(f"Cannot copy the database to {target}: {cause}.", remedy) from error
     finally:
         draft.unlink(missing_ok=True)
 

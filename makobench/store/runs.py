@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlmodel import col, select, update
+from sqlmodel import col, delete, select, update
 
 from makobench.store.database import session
 from makobench.store.tables import Answer, Run, Turn
@@ -60,6 +60,14 @@ def turns_of(run_id: int, speaker: str = "model") -> dict[str, list[Turn]]:
         for turn in db.exec(query):
             by_item[turn.item].append(turn)
     return by_item
+
+
+def drop_turns_from(turn: Turn) -> None:
+    """This turn, and its speaker's later ones on the same item."""
+    with session(write=True) as db:
+        same = delete(Turn).filter_by(run_id=turn.run_id, item=turn.item, speaker=turn.speaker)
+        db.exec(same.where(col(Turn.number) >= turn.number))
+        db.exec(update(Run).where(col(Run.id) == turn.run_id).values(summary=None))
 
 
 def record(

@@ -1,5 +1,7 @@
+import resource
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 from alembic import command
@@ -71,3 +73,21 @@ def test_a_backup_holds_what_was_committed_while_a_writer_is_at_work(cli):
     with direct(path) as copy:
         assert copy.execute("SELECT model FROM run").fetchall() == [("acme/small",)]
     assert "already exists" in cli("db", "backup", path, code=1).stderr
+
+
+def test_a_backup_is_not_stopped_by_the_draft_of_one_that_was_killed(tmp_path):
+    store_run("acme/small", answers(0.5))
+    (tmp_path / ".copy.db.tmp").write_text("half of a page" * 99)
+    with direct(database.backup(tmp_path / "copy.db")) as copy:
+        assert copy.execute("SELECT model FROM run").fetchall() == [("acme/small",)]
+
+
+def test_a_backup_that_cannot_be_written_does_not_blame_the_database(tmp_path, cli):
+    store_run("acme/small", answers(0.5))
+    size = 200_000
+    with direct() as db:
+        db.execute("UPDATE run SET notes = json_array(hex(zeroblob(?)))", [size])
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+    done = cli("db", "backup", tmp_path / "out" / "copy.db", code=1, preexec_fn=limit)
+    assert f"Cannot copy the database to {tmp_path}/out/copy.db" in done.stderr
+    assert list((tmp_path / "out").iterdir()) == []
