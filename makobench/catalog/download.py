@@ -1,5 +1,6 @@
 """Downloads that resume after any stop, and get their final name only once their hash is right."""
 
+import errno
 import hashlib
 import os
 import time
@@ -35,7 +36,15 @@ def download(candidate: Candidate, file: ModelFile, folder: Path, report: Report
     if path.exists() and _size(path) == file.size:
         return file.sha256 or hash_file(path)
     resumed = _size(partial) > 0
-    digest = _complete(candidate, file, partial, report)
+    try:
+        digest = _complete(candidate, file, partial, report)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Fault(
+            f"The disk filled up while {file.name} was downloading: {error.strerror}.",
+            "Free some space, perhaps with `makobench cache prune`, and run the command again to resume.",
+        ) from error
     if _size(partial) < file.size:
         raise Fault(f"The Hub sent less of {file.name} than it lists.", "Run the command again to resume.")
     if _size(partial) == file.size and file.sha256 in (None, digest):

@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import os
 import subprocess
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from makobench.catalog import cache
+from makobench.catalog import cache, download
 from makobench.catalog.fetch import fetch, is_fetched, still_to_download
 from makobench.catalog.header import BadHeader
 from makobench.catalog.resolve import resolve
@@ -196,3 +197,19 @@ def test_a_file_shorter_than_listed_is_never_taken_for_whole(served):
     with pytest.raises(Fault, match="sent less"):
         fetch(longer, print)
     assert not is_fetched(longer)
+
+
+def test_a_disk_that_fills_midway_is_named_and_the_download_resumes(served, hub, monkeypatch):
+    candidate, source = served()
+    stream = download.hub.stream
+
+    def filling(repo, commit, name, start, end):
+        yield from stream(repo, commit, name, start, min(end, start + 1000))
+        if end > start + 1000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(Fault, match=r"filled up while .*Tiny-Q8_0"):
+        patch.setattr(download.hub, "stream", filling)
+        fetch(candidate, print)
+    assert still_to_download(candidate) == source.stat().st_size - 1000
+    assert fetch(candidate, print).sha256 == sha256(source)
