@@ -22,6 +22,7 @@ class Status:
     code: int
     message: str = "Something went wrong"
     headers: dict = field(default_factory=dict)
+    fields: dict = field(default_factory=dict)  # more of the error
 
 
 @dataclass
@@ -171,8 +172,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self, outcome, body):
         match outcome:
-            case Status(code, message, headers):
-                self._send({"error": {"message": message, "code": code}}, code, headers)
+            case Status(code, message, headers, fields):
+                self._send({"error": {"message": message, "code": code, **fields}}, code, headers)
             case ErrorIn200(code):
                 self._send({"error": {"message": "Upstream error", "code": code}})
             case Raw(text):

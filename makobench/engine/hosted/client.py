@@ -121,7 +121,7 @@ class Client:
             self._landed.set()
             self.account.settle(reserved, charge)
         self.replies += 1
-        self.manner.reasoning_field = draft.reasoning_field or self.manner.reasoning_field
+        self.manner.learn(job, draft)
         reply = replace(draft.reply(job.request.tools, self.transport.scrub), cost_usd=cost)
         if allowed < wanted and reply.finish == "length":
             raise Capped

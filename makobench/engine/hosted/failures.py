@@ -63,6 +63,11 @@ class Unusable(Failure):
         super().__init__(reason, billed=True)
 
 
+class TooLong(Unusable):
+    def __init__(self) -> None:
+        super().__init__("the host sent a reply far past the output limit")
+
+
 def reported(document: Any, status: int = 0) -> Failure:
     """From an error's body, or from an error inside a 200, which then states its own status."""
     if isinstance(document, list) and document:
@@ -75,6 +80,8 @@ def reported(document: Any, status: int = 0) -> Failure:
     if not status:
         code = str(fields.get("code") or fields.get("status"))
         status = int(code) if re.fullmatch(r"[45][0-9]{2}", code) else 400 if _NO_ROOM.search(said) else 500
+    if status == 429 and "insufficient_quota" in said:  # OpenAI's way to say that the credit is gone
+        status = 402
     failure = Failure("", status, said, billed=status in (408, 504, 524))  # a gateway gave up waiting
     failure.reason = f"the host {'refused the request' if failure.is_refusal else 'failed'} (HTTP {status})"
     return failure

@@ -43,7 +43,7 @@ async def handshake(client: Client) -> Findings:
 
 
 async def _say(client: Client, messages: tuple[Message, ...], *tools: Tool) -> Reply:
-    return await client.ask(Job("handshake", Request(messages, tools, REPLY_TOKENS), 0))
+    return await client.ask(Job(f"handshake {client.replies}", Request(messages, tools, REPLY_TOKENS), 0))
 
 
 async def _first_contact(client: Client) -> Reply:

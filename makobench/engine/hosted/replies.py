@@ -8,13 +8,15 @@ from typing import Any
 
 from makobench.engine.dialects import parse_any
 from makobench.engine.dialects.values import child, storable
-from makobench.engine.hosted.failures import Failure, Unusable, reported
+from makobench.engine.hosted.failures import Failure, TooLong, Unusable, reported
 from makobench.engine.messages import Reply, Tool, ToolCall
 from makobench.files import MIB
 
 TEXT_LIMIT = MIB  # characters; the output limit is about a sixteenth of this
+CALL_LIMIT = 2000
 _CUT = ("length", "model_length", "max_tokens")
 _ABORTED = ("error", "abort", "aborted", "cancelled", "insufficient_system_resource")
+_OUT_OF_TOKENS = "max_tokens or model output limit was reached"  # OpenAI's error for a reply that was cut off
 
 
 def wire_name(tool: str) -> str:
@@ -25,7 +27,8 @@ def wire_name(tool: str) -> str:
 @dataclass
 class _Call:
     name: str = ""
-    arguments: str = ""
+    arguments: list[str] = field(default_factory=list)
+    signature: str = ""  # Gemini's sealed thoughts, which must come back with the call
 
 
 @dataclass
@@ -39,6 +42,8 @@ class Draft:
     finish: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
     size: int = 0  # characters
+    botched: bool = False  # the host could not accept the model's tool call
+    _latest: dict[str, str] = field(default_factory=dict)  # by index, the call that was begun last
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict):
@@ -47,13 +52,23 @@ class Draft:
         choices = chunk.get("choices")
         choice = child(choices[0]) if isinstance(choices, list) and choices else {}
         if chunk.get("error") or choice.get("error") or chunk.get("object") == "error":
-            failure = reported(choice if choice.get("error") else chunk)
-            failure.billed |= self.size > 0 or bool(self.usage)
-            raise failure
+            self.add_error(choice if choice.get("error") else chunk)
         self.finish = str(choice.get("finish_reason") or self.finish)
         self._add_message(child(choice, "delta") or child(choice, "message"))
         if self.size > TEXT_LIMIT:
-            raise Unusable("the host sent a reply far past the output limit")
+            raise TooLong
+
+    def add_error(self, document: Any, status: int = 0) -> None:
+        """Raises it, unless it is the model that failed: asking again would give it a second try."""
+        error, failure = child(child(document), "error"), reported(document, status)
+        if error.get("code") == "tool_use_failed":  # Groq checks calls itself
+            self.content.append(self._text(error.get("failed_generation")))
+            self.finish, self.botched = "stop", True
+        elif _OUT_OF_TOKENS in failure.said:
+            self.finish = "length"
+        else:
+            failure.billed |= self.size > 0 or bool(self.usage)
+            raise failure
 
     def _add_message(self, message: dict[str, Any]) -> None:
         content = message.get("content") or message.get("refusal")
@@ -72,16 +87,19 @@ class Draft:
         name, arguments = self._text(function.get("name")), function.get("arguments")
         # Some hosts number every call 0, and some number none: a name and an id begin a new one.
         slot = f"{piece.get('index')}/"
-        begun = [key for key in self.calls if key.startswith(slot)]
-        if not begun or (name and piece.get("index") is None):
+        if slot not in self._latest or (name and piece.get("index") is None):
             key = f"{slot}{piece.get('id') or ''}{len(self.calls) if piece.get('index') is None else ''}"
         else:
-            key = f"{slot}{piece['id']}" if name and piece.get("id") else begun[-1]
-        call = self.calls.setdefault(key, _Call())
+            key = f"{slot}{piece['id']}" if name and piece.get("id") else self._latest[slot]
+        if key not in self.calls:
+            self.calls[key], self._latest[slot] = _Call(), key
+        if len(self.calls) > CALL_LIMIT:
+            raise TooLong
+        call = self.calls[key]
         call.name = call.name or name
-        call.arguments += self._text(json.dumps(arguments) if isinstance(arguments, dict) else arguments)
-        if len(self.calls) > 2000:
-            raise Unusable("the host sent a reply far past the output limit")
+        call.arguments.append(self._text(json.dumps(arguments) if isinstance(arguments, dict) else arguments))
+        signature = child(child(piece, "extra_content"), "google").get("thought_signature")
+        call.signature = self._text(signature) or call.signature
 
     def _text(self, value: Any) -> str:
         if isinstance(value, list):
@@ -115,7 +133,10 @@ class Draft:
         inline = parse_any(content, tools)
         offered = [str((child(tool, "function") or tool).get("name")) for tool in tools]
         names = {wire_name(name): name for name in offered} | {name: name for name in offered}
-        sent = [(names.get(c.name) or scrub(c.name), scrub(c.arguments)) for c in self.calls.values()]
+        sent = [
+            (names.get(call.name) or scrub(call.name), scrub("".join(call.arguments)))
+            for call in self.calls.values()
+        ]
         calls = [call for name, arguments in sent if (call := _read_call(name, arguments))]
         written = "".join(
             f'\n<tool_call>\n{{"name": {json.dumps(name)}, "arguments": {arguments or "{}"}}}\n</tool_call>'
@@ -127,7 +148,8 @@ class Draft:
             raw=(f"<think>\n{thoughts}\n</think>\n" if thoughts else "") + content + written,
             reasoning="\n\n".join(filter(None, (thoughts, inline.reasoning))),
             calls=tuple(calls) if sent else inline.calls,
-            malformed=len(calls) < len(sent) if sent else inline.malformed,
+            malformed=(len(calls) < len(sent) if sent else inline.malformed)
+            or (self.botched and not inline.calls),
             unfinished_reasoning=inline.unfinished_reasoning
             or bool(thoughts and not (content.strip() or sent)),
             finish="length" if self.finish in _CUT else "stop",

@@ -9,12 +9,14 @@ from typing import Any
 import httpx
 
 from makobench.engine.hosted.endpoint import Endpoint
-from makobench.engine.hosted.failures import Failure, Stalled, Unreachable, Unusable, reported, seconds_in
+from makobench.engine.hosted.failures import Failure, Stalled, TooLong, Unreachable, seconds_in
 from makobench.engine.hosted.replies import Draft
 from makobench.files import MIB
 
 WIRE_LIMIT = 32 * MIB  # a stream spends some hundred bytes on each token
-ERROR_LIMIT = 16 * 1024
+LINE_LIMIT = 500_000  # and two or three lines
+DOCUMENT_LIMIT = 8 * MIB  # one JSON value: the longest text allowed, with every character escaped
+ERROR_LIMIT = MIB // 4  # it may hold the model's whole reply
 CONNECT_SECONDS = 10
 
 
@@ -65,9 +67,10 @@ class Transport:
         try:
             async with self._client.stream("POST", url, content=body) as answer:
                 try:
-                    if not answer.is_success:
-                        raise await _refusal(answer)
-                    ended = await self._fill(draft, answer)
+                    if answer.is_success:
+                        ended = await self._fill(draft, answer)
+                    else:
+                        draft.add_error(await _error(answer), answer.status_code)
                 except Failure as failure:
                     failure.retry_after = seconds_in(answer.headers.get("retry-after", ""))
                     raise
@@ -88,7 +91,7 @@ class Transport:
                     chunk = _json(data)
                     self._add(draft, {"error": chunk} if line.startswith(b"error:") else chunk)
             elif line.strip() and not line.startswith((b":", b"event:", b"id:", b"retry:")):
-                self._add(draft, _json(b"\n".join([line, *[more async for more in lines]])))
+                self._add(draft, _json(await _whole(line, lines)))
                 return True
         return False
 
@@ -105,16 +108,26 @@ class Transport:
 
 async def _lines(answer: httpx.Response) -> AsyncIterator[bytes]:
     """Split as bytes: text may hold characters that Python would take for line ends."""
-    pending, received = bytearray(), 0
+    pending, received, count = bytearray(), 0, 0
     async for chunk in answer.aiter_bytes():
-        if (received := received + len(chunk)) > WIRE_LIMIT:
-            raise Unusable("the host sent a reply far past the output limit")
+        received, count = received + len(chunk), count + chunk.count(b"\n")
+        if received > WIRE_LIMIT or count > LINE_LIMIT or len(pending) > DOCUMENT_LIMIT:
+            raise TooLong
         pending += chunk
         if b"\n" in chunk:
             *lines, pending = pending.split(b"\n")
             for line in lines:
                 yield bytes(line)
     yield bytes(pending)
+
+
+async def _whole(first: bytes, rest: AsyncIterator[bytes]) -> bytes:
+    document = bytearray(first)
+    async for line in rest:
+        document += b"\n" + line
+        if len(document) > DOCUMENT_LIMIT:
+            raise TooLong
+    return bytes(document)
 
 
 def _json(data: bytes) -> Any:
@@ -124,13 +137,14 @@ def _json(data: bytes) -> Any:
         raise Failure("the host sent something that is no chat completion", billed=True) from None
 
 
-async def _refusal(answer: httpx.Response) -> Failure:
+async def _error(answer: httpx.Response) -> Any:
+    """An error's JSON or text. A web page, or a body without end, says nothing."""
     body = b""
     async for chunk in answer.aiter_bytes():
         if len(body := body + chunk) > ERROR_LIMIT:
-            return reported("", answer.status_code)
+            return ""
     try:
-        return reported(json.loads(body), answer.status_code)
+        return json.loads(body)
     except (ValueError, RecursionError):
         text = body.decode(errors="replace").strip()
-        return reported("" if text.startswith("<") else text, answer.status_code)
+        return "" if text.startswith("<") else text

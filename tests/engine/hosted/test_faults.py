@@ -58,8 +58,14 @@ def test_keep_alive_lines_do_not_hide_a_stall(connect, provider, home, text):
 
 @pytest.mark.parametrize(
     "outcome",
-    [Status(400, "no"), Raw(events(delta("content_filter"))), Raw(events(delta(content="x" * 2**21)))],
-    ids=["refused", "filtered", "endless"],
+    [
+        Status(400, "no"),
+        Raw(events(delta("content_filter"))),
+        Raw(events(delta(content="x" * 2**21))),
+        Raw("\n" * 2**20),
+        Raw("[" + "[]," * 2**22),
+    ],
+    ids=["refused", "filtered", "endless", "blank lines", "one value"],
 )
 def test_what_would_only_recur_is_not_paid_for_twice(connect, provider, outcome):
     engine = connect()
@@ -82,6 +88,7 @@ def test_retry_after_is_honoured(connect, provider):
     [
         (Status(503), "again later"),
         (Status(402), "Add credit"),
+        (Status(429, fields={"code": "insufficient_quota"}), "Add credit"),
         (Status(401), "--key-env"),
         (Status(429, headers={"Retry-After": "86400"}), "1,440 minutes"),
     ],

@@ -175,3 +175,55 @@ def test_any_chunks_give_a_failure_or_a_reply_that_can_be_stored(chunks):
         for chunk in chunks:
             draft.add(chunk)
         assert json.dumps(draft.reply([TOOL], str).to_json(), allow_nan=False)
+
+
+def test_a_calls_signature_goes_back_and_an_unsigned_call_is_marked(connect, provider):
+    def signatures(body):
+        calls = [call for turn in body["messages"] for call in turn.get("tool_calls", ())]
+        return [call.get("extra_content", {}).get("google", {}).get("thought_signature") for call in calls]
+
+    def gemini(body):
+        if None in signatures(body):
+            return Status(400, "Function call is missing a thought_signature")
+        (made,) = call(CALL.name, **CALL.arguments)["tool_calls"]
+        return {"tool_calls": [made | {"extra_content": {"google": {"thought_signature": "sealed"}}}]}
+
+    provider.reply = gemini
+    engine = connect()
+    assert engine.provenance()["tools"] == "native"
+    history = (QUESTION, CALLING, RESULT)
+    reply = ask(engine, Request(history, (TOOL,)))
+    ask(engine, Request((*history, reply.message(), RESULT), (TOOL,)))
+    assert signatures(provider.requests[-1]) == ["skip_thought_signature_validator", "sealed"]
+
+
+def test_a_host_that_wants_every_thought_back_gets_them(connect, provider):
+    def deepseek(body):
+        turns = [turn for turn in body["messages"] if turn["role"] == "assistant"]
+        if "tools" in body and any("reasoning_content" not in turn for turn in turns):
+            return Status(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
+        return "Booked."
+
+    provider.reply = deepseek
+    engine = connect()
+    assert engine.provenance()["tools"] == "native"
+    unthinking = Message("assistant", calls=(CALL,))
+    assert ask(engine, Request((QUESTION, CALLING, RESULT, unthinking, RESULT), (TOOL,))).text == "Booked."
+    turns = provider.requests[-1]["messages"]
+    assert [turn["reasoning_content"] for turn in turns[1::2]] == [CALLING.reasoning, ""]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_call_that_the_host_cannot_read_is_the_models_reply(connect, provider, streamed):
+    engine = connect()
+    fields = {"code": "tool_use_failed", "failed_generation": "book_ferry berths two"}
+    provider.script.append(Raw(events({"error": fields})) if streamed else Status(400, fields=fields))
+    reply = ask(engine, BOOKING)
+    assert (reply.raw, reply.calls, reply.malformed) == ("book_ferry berths two", (), True)
+
+
+def test_an_error_for_running_out_of_tokens_is_a_reply_that_was_cut_off(connect, provider):
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    provider.reply = lambda body: Status(400, said)
+    reply = ask(connect())
+    assert (reply.text, reply.finish) == ("", "length")
