@@ -1,5 +1,6 @@
 """The Hugging Face Hub, or whatever `HF_ENDPOINT` names. Files are read at a pinned commit."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -8,19 +9,25 @@ from typing import TypeVar
 
 import httpx2
 from huggingface_hub import HfApi, ModelInfo, RepoFile, constants, get_session, hf_hub_url
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+from huggingface_hub.errors import EgressLimitError, GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+    parse_ratelimit_headers,
+)
 
 from makobench.catalog.model import Listing, ModelFile
 from makobench.errors import BadInput, Fault, MakoError
 from makobench.text import one_line
 
 WAITS = (0.5, 1.0, 3.0)  # seconds before each further try
-LONGEST_WAIT = 60.0
+LONGEST_WAIT = 301.0  # the Hub counts requests in windows of five minutes
 TIMEOUT = 30.0
 WINDOW = 2**31  # the Hub serves files over 50 GB only in ranges
 
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 class Unreachable(Fault):
@@ -119,8 +126,15 @@ def _window(url: str, start: int, end: int) -> Iterator[bytes]:
                 return
 
 
+def _with_timeout(request: httpx2.Request) -> None:
+    """The client's listings ask for no time limit, whatever their session has."""
+    if request.extensions.get("timeout", {}).get("read") is None:
+        request.extensions["timeout"] = httpx2.Timeout(TIMEOUT).as_dict()
+
+
 def _api() -> HfApi:
-    get_session().timeout = httpx2.Timeout(TIMEOUT)  # the client's listings would wait for ever
+    if _with_timeout not in (hooks := get_session().event_hooks["request"]):
+        hooks.append(_with_timeout)
     return HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
 
 
@@ -144,14 +158,15 @@ def _ask(what: str, call: Callable[[], T], failures: int = 0) -> T:
 
 
 def _wait_or_raise(error: Exception, what: str, failures: int) -> None:
-    problem, asked = one_line(str(error) or type(error).__name__, 100), ""
+    problem, asked = one_line(str(error) or type(error).__name__, 100), None
     if isinstance(error, GatedRepoError):
         raise Gated(
             f"{what} is gated.", "Accept the terms on its Hub page, then set HF_TOKEN or run `hf auth login`."
         ) from error
     if isinstance(error, HfHubHTTPError):
         status = error.response.status_code
-        problem, asked = f"HTTP {status}", error.response.headers.get("Retry-After", "")
+        problem, asked = f"HTTP {status}", _asked_wait(error.response)
+        _check_account(error)
         if status not in (408, 429) and (status < 500 or status == 501):
             raise Refused(
                 f"The Hub refused {what} ({problem}).", "Check HF_TOKEN and HF_ENDPOINT."
@@ -160,7 +175,29 @@ def _wait_or_raise(error: Exception, what: str, failures: int) -> None:
         raise Unreachable(
             f"Cannot get {what} from the Hub ({problem}).", "Check the connection, and try again later."
         ) from error
-    time.sleep(min(float(asked), LONGEST_WAIT) if asked.isdecimal() else WAITS[failures])
+    wait = WAITS[failures] if asked is None else min(asked, LONGEST_WAIT)
+    if wait > max(WAITS):
+        log.warning("The Hub asks us to wait %d seconds (%s).", wait, problem)
+    time.sleep(wait)
+
+
+def _asked_wait(response: httpx2.Response) -> float | None:
+    """The Hub says when its window ends, on every response. Mirrors use Retry-After."""
+    limit = parse_ratelimit_headers(response.headers)
+    if response.status_code == 429 and limit and not limit.remaining:
+        return limit.reset_in_seconds + 1
+    asked = response.headers.get("Retry-After", "")
+    return float(asked) if asked.isdecimal() else None
+
+
+def _check_account(error: HfHubHTTPError) -> None:
+    """These refusals say nothing of the repo, so they must not get it rejected."""
+    if isinstance(error, EgressLimitError):
+        remedy = "Wait until it is renewed, or set HF_TOKEN for an account with more."
+        raise Unreachable("The Hub's allowance for downloads is used up.", remedy) from error
+    if "Invalid credentials" in error.response.headers.get("X-Error-Message", ""):
+        remedy = "Renew or unset HF_TOKEN, or run `hf auth login`."
+        raise Unreachable("The Hub does not accept our token.", remedy) from error
 
 
 def _files(info: ModelInfo, commit: str) -> list[ModelFile]:

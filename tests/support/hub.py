@@ -87,6 +87,7 @@ class _Fault:
     times: int
     status: int | None = None
     after: int | None = None
+    headers: dict | None = None
 
 
 class Hub:
@@ -116,9 +117,9 @@ class Hub:
         self.repos[repo.lower()] = Repo(repo, Path(folder), **facts)
         return self.repos[repo.lower()]
 
-    def fail(self, pattern, status, times=10**9):
+    def fail(self, pattern, status, times=10**9, headers=None):
         """Answer with `status` where the regular expression is found in a request's path and query."""
-        self.faults.append(_Fault(pattern, times, status=status))
+        self.faults.append(_Fault(pattern, times, status=status, headers=headers))
 
     def cut(self, pattern, after, times=1):
         """Hang up after `after` bytes of a longer body."""
@@ -148,7 +149,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.hub.requests.append((self.path, self.headers["Range"]))
         if fault := self.hub.take_fault(self.path, lambda fault: fault.status):
-            return self.reply({"error": "Injected fault"}, fault.status, {"Retry-After": "0"})
+            return self.reply(
+                {"error": "Injected fault"}, fault.status, fault.headers or {"Retry-After": "0"}
+            )
         url = urlsplit(self.path)
         query = parse_qs(url.query)
         if url.path == "/api/models":
