@@ -85,9 +85,9 @@ def measure(load: Load, footprint: Footprint, launch: Launch) -> bool:
         used = peak - before[str(device.card.uuid)]
         within &= used <= device.need_mib + CUDA_MOST_MIB
         print(
-            f"{device.card.name}: buffers {device.need.total:,.0f} MiB, peak {used:,}, "
-            f"so {used - device.need.total:,.0f} beyond them. "
-            f"The plan allows {device.margin_mib} of margin and {CUDA_MOST_MIB} for CUDA."
+            f"{device.card.name}: planned {device.need_mib + CUDA_MOST_MIB:,} MiB, measured {used:,}. "
+            f"The plan is {device.need.total:,.0f} of buffers, {device.margin_mib} of margin and "
+            f"{CUDA_MOST_MIB} for CUDA; {used - device.need.total:,.0f} were used beyond the buffers."
         )
     print(f"Energy: {usage['energy_wh']} Wh" if launch.devices else "No cards: VRAM and energy not measured.")
     return within

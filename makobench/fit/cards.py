@@ -24,7 +24,6 @@ class LiveCard:
     free_mib: int
     held_mib: int  # by processes; the driver's own reserve is neither free nor held
     temperature: int | None  # in °C
-    compute_capability: tuple[int, int] | None
     bandwidth_gb_s: int | None
     has_display: bool
 
@@ -36,8 +35,7 @@ def live_cards() -> list[LiveCard]:
         return []
     try:
         with _nvml():
-            handles = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
-            cards = [_read(handle) for handle in handles]
+            cards = [_read(handle) for handle in _handles()]
     except pynvml.NVMLError as error:
         if error.value in _NO_DRIVER:
             return []
@@ -48,6 +46,16 @@ def live_cards() -> list[LiveCard]:
     if chosen is None or not cards:
         return cards
     return list(dict.fromkeys(_named(entry.strip(), cards) for entry in chosen.split(",") if entry.strip()))
+
+
+def _handles() -> Iterator[Any]:
+    """NVML also counts the cards that a container or a service may not use."""
+    for index in range(pynvml.nvmlDeviceGetCount()):
+        try:
+            yield pynvml.nvmlDeviceGetHandleByIndex(index)
+        except pynvml.NVMLError as error:
+            if error.value != pynvml.NVML_ERROR_NO_PERMISSION:
+                raise
 
 
 def _named(entry: str, cards: list[LiveCard]) -> LiveCard:
@@ -83,6 +91,14 @@ def _memory(handle: Any) -> Any:
     return pynvml.nvmlDeviceGetMemoryInfo(handle, version=pynvml.nvmlMemory_v2)
 
 
+def _temperature(handle: Any) -> int | None:
+    """CUDA 14 drops the first call, and older drivers lack the second."""
+    names = ("nvmlDeviceGetTemperature", "nvmlDeviceGetTemperatureV")
+    queries = (getattr(pynvml, name) for name in names if hasattr(pynvml, name))
+    readings = (_optional(query, handle, pynvml.NVML_TEMPERATURE_GPU) for query in queries)
+    return next((reading for reading in readings if reading is not None), None)
+
+
 def _read(handle: Any) -> LiveCard:
     memory = _memory(handle)
     bits = _optional(pynvml.nvmlDeviceGetMemoryBusWidth, handle)
@@ -93,8 +109,7 @@ def _read(handle: Any) -> LiveCard:
         total_mib=memory.total // MIB,
         free_mib=memory.free // MIB,
         held_mib=memory.used // MIB,
-        temperature=_optional(pynvml.nvmlDeviceGetTemperature, handle, pynvml.NVML_TEMPERATURE_GPU),
-        compute_capability=_optional(pynvml.nvmlDeviceGetCudaComputeCapability, handle),
+        temperature=_temperature(handle),
         # Two transfers a cycle, eight bits a byte.
         bandwidth_gb_s=round(bits * megahertz / 4000) if bits and megahertz else None,
         has_display=bool(_optional(pynvml.nvmlDeviceGetDisplayActive, handle)),

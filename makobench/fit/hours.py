@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from makobench.fit.memory import Footprint
 from makobench.fit.placement import Layout
 
-BANDWIDTH_REACHED = 0.7
-OPERATIONS_PER_BYTE = 75  # a card's arithmetic, taken to follow its memory bandwidth
-LAYER_SECONDS = 60e-6  # to launch one layer's kernels
-SAMPLE_SECONDS = 100e-6  # to choose and decode one token
+# Fitted to the speeds of seven models on an H200. A card's arithmetic is taken to follow its bandwidth.
+BANDWIDTH_REACHED = 0.67
+STEP_OPERATIONS_PER_BYTE = 28
+LAYER_SECONDS = 78e-6  # to launch one layer's kernels
+LOGIT_SECONDS = 0.82e-9  # to copy one logit off the card, and weigh it
+PROMPT_OPERATIONS_PER_BYTE = 75  # assumed: a prompt's large batches use a card better
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,19 @@ def estimate_hours(footprint: Footprint, layout: Layout) -> Hours:
 def step_seconds(footprint: Footprint, layout: Layout, slots: int, tokens: int) -> float:
     """One more token for each of `slots` sequences that hold `tokens`. The cards work in turn."""
     unread = (1 - footprint.routed) ** slots  # the experts that no sequence calls for
-    seconds = LAYER_SECONDS * len(footprint.layers) + SAMPLE_SECONDS * slots
+    seconds = LAYER_SECONDS * len(footprint.layers) + LOGIT_SECONDS * footprint.vocabulary * slots
     for device in layout.devices:
         layers = footprint.layers[device.layers.start : device.layers.stop]
         read = sum(layer.weights - unread * layer.experts for layer in layers)
         read += slots * sum(layer.cache.kv(tokens) + 2 * layer.cache.state for layer in layers)
         seconds += read / (BANDWIDTH_REACHED * device.card.bandwidth_gb_s * 1e9)
-    return seconds + slots * _arithmetic_seconds(footprint, layout)
+    return seconds + slots * _arithmetic_seconds(footprint, layout, STEP_OPERATIONS_PER_BYTE)
 
 
-def _arithmetic_seconds(footprint: Footprint, layout: Layout) -> float:
+def _arithmetic_seconds(footprint: Footprint, layout: Layout, operations_per_byte: float) -> float:
     """For one token."""
     return sum(
-        2 * footprint.layers[layer].parameters / (OPERATIONS_PER_BYTE * device.card.bandwidth_gb_s * 1e9)
+        2 * footprint.layers[layer].parameters / (operations_per_byte * device.card.bandwidth_gb_s * 1e9)
         for device in layout.devices
         for layer in device.layers
     )
@@ -69,4 +71,5 @@ def _seconds(footprint: Footprint, layout: Layout, replies: Replies) -> float:
     reply = min(replies.reply, context - prompt)
     slots = min(layout.slots(prompt + reply), replies.count)
     writing = reply * step_seconds(footprint, layout, slots, prompt + reply // 2) / slots
-    return replies.count * (prompt * _arithmetic_seconds(footprint, layout) + writing)
+    reading = prompt * _arithmetic_seconds(footprint, layout, PROMPT_OPERATIONS_PER_BYTE)
+    return replies.count * (reading + writing)

@@ -1,10 +1,11 @@
 """What `run` tries to load, in order, until one does not run out of memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from makobench.catalog.cache import Report
 from makobench.catalog.model import Candidate, Model
 from makobench.engine.loading import Load, Shape, Share
 from makobench.errors import EngineTooOld, MakoError, OutOfMemory, Rejected, RigFault
@@ -13,8 +14,6 @@ from makobench.fit.host import cpu_shapes
 from makobench.fit.placement import Device, useful
 from makobench.fit.plan import Plan, Rung, device_json, plans
 from makobench.fit.rig import open_rig, summary, wait_until_free
-
-Report = Callable[[str], None]
 
 _DISTURBANCES = 3
 _RELEASE_SECONDS = 5  # the driver may take this long to free our own engine's memory

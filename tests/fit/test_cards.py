@@ -90,3 +90,14 @@ def test_what_nvml_does_not_give_is_unknown_not_zero(gpus):
         gpus[1].lost = True
     assert meter.usage() == {"peak_vram_mib": [1, 1], "energy_wh": None}
     assert on_cpu.usage() == {"peak_vram_mib": None, "energy_wh": None}
+
+
+def test_a_card_that_we_may_not_use_is_left_out(gpus):
+    gpus[0].forbidden = True
+    assert [card.uuid for card in live_cards()] == [gpu.uuid for gpu in gpus[1:]]
+
+
+def test_the_temperature_is_read_without_the_deprecated_call(gpus, monkeypatch):
+    monkeypatch.delattr(pynvml, "nvmlDeviceGetTemperature")
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetTemperatureV", lambda gpu, sensor: 51)
+    assert live_cards()[0].temperature == 51

@@ -20,6 +20,12 @@ class Gpu:
     millijoules: int | None = 0
     display: bool = False
     lost: bool = False
+    forbidden: bool = False
+
+    def handle(self):
+        if self.forbidden:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
+        return self
 
     def memory(self, version=None):
         if self.lost:
@@ -53,7 +59,7 @@ def install(monkeypatch, gpus):
         "Init": lambda: None,
         "Shutdown": lambda: None,
         "DeviceGetCount": lambda: len(gpus),
-        "DeviceGetHandleByIndex": gpus.__getitem__,
+        "DeviceGetHandleByIndex": lambda index: gpus[index].handle(),
         "DeviceGetHandleByUUID": lambda uuid: next(gpu for gpu in gpus if gpu.uuid == uuid),
         "DeviceGetName": lambda gpu: gpu.name,
         "DeviceGetUUID": lambda gpu: gpu.uuid,
@@ -61,7 +67,6 @@ def install(monkeypatch, gpus):
         "DeviceGetMemoryBusWidth": lambda gpu: gpu.bus_bits,
         "DeviceGetMaxClockInfo": lambda gpu, clock: gpu.megahertz,
         "DeviceGetTemperature": lambda gpu, sensor: 40,
-        "DeviceGetCudaComputeCapability": lambda gpu: (12, 0) if "5090" in gpu.name else (8, 6),
         "DeviceGetDisplayActive": lambda gpu: int(gpu.display),
         "DeviceGetTotalEnergyConsumption": Gpu.energy,
     }
