@@ -1,14 +1,18 @@
 """Writing the board out."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from makobench.board import formats
 from makobench.board.row import Row
 from makobench.board.rows import all_rows
+from makobench.board.words import slug
 from makobench.errors import BadInput
 from makobench.files import write_atomic
-from makobench.paths import home
+from makobench.paths import home, state_dir
 
 
 def export_text(kind: str, rows: Sequence[Row]) -> str:
@@ -35,8 +39,31 @@ def write_site(folder: Path | None = None, rows: Sequence[Row] | None = None) ->
     folder = folder or home() / "site"
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file, and the site needs a folder.", "Name a folder with --out.")
-    for name, content in Site(all_rows() if rows is None else rows).items():
+    site = Site(all_rows() if rows is None else rows)
+    record = state_dir("exports") / f"{slug(folder.name, str(folder.resolve()))}.json"
+    written = _read_record(record)
+    for name in site:
         path = folder / name
+        if name in site.stamps and written.get(name) == [site.stamps[name], _state(path)]:
+            continue
+        content = site[name]
         if not path.is_file() or path.read_bytes() != content:  # so that a later upload skips it
             write_atomic(path, content)
+        if name in site.stamps:
+            written[name] = [site.stamps[name], _state(path)]
+    write_atomic(record, json.dumps(written))
     return folder / "index.html"
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    """What earlier exports to a folder wrote: each file's stamp, and its state just afterwards."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _state(path: Path) -> list[int] | None:
+    """Shows that a file has been edited or removed."""
+    with suppress(OSError):
+        return [(found := path.stat()).st_size, found.st_mtime_ns]
+    return None

@@ -10,7 +10,7 @@ _TIER_NOTES = {"below_q5": "below Q5", "as_released": "as released", "above_q8":
 
 
 def notes_for(row: Row) -> list[str]:
-    stored = row.run.notes
+    stored = [note for note in row.run.notes if note not in row.summary.get("moot", ())]
     derived = (note for note in _derived(row) if not any(note.lower() in old.lower() for old in stored))
     return [*derived, *stored]
 

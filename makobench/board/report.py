@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import from_json
 
 from makobench.board.privacy import public_facts, public_items, public_row, why_withheld
@@ -12,6 +12,7 @@ from makobench.board.row import Row
 from makobench.board.summary import refresh
 from makobench.board.units import SCORE, TOTAL
 from makobench.config import checked
+from makobench.engine.dialects.values import child
 from makobench.engine.messages import Reply
 from makobench.errors import BadInput
 from makobench.files import MIB, read_text
@@ -24,6 +25,7 @@ MAX_VALUES = 8_000_000  # a small value costs far more in memory than in the fil
 MAX_ITEMS = 50_000
 MAX_PARTS = 500
 MAX_MEASURES = 20
+MAX_ENTRIES = 2000  # in one mapping, or one reply's calls
 MAX_FACT_BYTES = MIB // 4  # of the run without its items: every board reads these
 _REMEDY = "Give a file that `makobench report RUN` wrote."
 
@@ -32,7 +34,19 @@ Name = Annotated[Label, Field(min_length=1)]
 Moment = Annotated[str, Field(pattern=r"^[0-9]{4}-[01][0-9]-[0-3][0-9]T[0-9:]{8}Z$")]
 Count = Annotated[int, Field(ge=0, le=10**15)]
 Number = Annotated[float, Field(ge=-1e12, le=1e12)]
-Weights = Annotated[dict[Name, Annotated[float, Field(ge=1e-6, le=1e6)]], Field(min_length=1, max_length=100)]
+
+
+def _few(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) > MAX_ENTRIES:
+        raise ValueError(f"it has over {MAX_ENTRIES:,} entries")
+    return value
+
+
+# Otherwise pydantic describes every bad entry, which for millions takes gigabytes.
+Few, UntilBad = BeforeValidator(_few), Field(fail_fast=True)
+Objects = Annotated[list[dict[str, Any]], UntilBad]
+Weight = Annotated[float, Field(ge=1e-6, le=1e6)]
+Weights = Annotated[dict[Name, Weight], Field(min_length=1, max_length=100), Few]
 
 
 def _sane(reply: Reply) -> Reply:
@@ -50,7 +64,7 @@ class Shape(BaseModel):
 
 class Turn(Shape):
     speaker: Literal["model", "judge"]
-    sent: list[dict[str, Any]]
+    sent: Objects
     """The messages since the speaker's last reply."""
     reply: Annotated[Reply, AfterValidator(_sane)]
 
@@ -66,9 +80,9 @@ class Item(Shape):
     """Its own, before the rule for twins. Null is "not measured"."""
     reason: str
     extracted: str
-    extra: dict[Name, bool | Number]
+    extra: Annotated[dict[Name, bool | Number], Few]
     key: Any
-    tools: list[dict[str, Any]]
+    tools: Objects
     turns: Annotated[list[Turn], Field(max_length=1000, fail_fast=True)]
 
 
@@ -76,14 +90,14 @@ class Design(Shape):
     model_config = ConfigDict(extra="allow")
 
     items: Count
-    sections: Annotated[dict[Name, Weights], Field(max_length=10)] = {}
+    sections: Annotated[dict[Name, Weights], Field(max_length=10), Few] = {}
     transcripts: bool = False
 
 
 class Spent(Shape):
     seconds: Annotated[float, Field(ge=0, le=1e12)] | None = None
     busy_seconds: Number | None = None
-    peak_vram_mib: list[Number | None] | None = None
+    peak_vram_mib: Annotated[list[Number | None], UntilBad] | None = None
     energy_wh: Number | None = None
 
 
@@ -107,11 +121,11 @@ class Run(Shape):
     seed_hash: Name
     judge: Label | None
     probe_passed: bool
-    probe: list[dict[str, Any]]
+    probe: Objects
     design: Design
     provenance: dict[str, Any]
     usage: Spent
-    notes: list[str]
+    notes: Annotated[list[str], UntilBad]
 
 
 class Report(Shape):
@@ -149,17 +163,22 @@ class Report(Shape):
         return self
 
 
-def report_of(row: Row) -> dict[str, Any]:
-    """A `Report`, as JSON data."""
+def report_of(row: Row, items: list[dict[str, Any]] | None = None) -> dict[str, Any]:
+    """A `Report`, as JSON data. `items` are its `public_items`, where the caller has them."""
     run, results = row.run, public_row(row)
     facts = public_facts(run, {name: getattr(run, name) for name in Run.model_fields})
+    facts["notes"] = [note for note in facts["notes"] if note not in row.summary.get("moot", ())]
     facts |= {"design": results["design"], "provenance": results["provenance"]}
     facts["seed"] = run.seed if run.seed == str(PUBLIC_SEED) else ""
     derived = {
         name: value for name, value in results.items() if name not in ("probe", "design", "provenance")
     }
-    items = public_items(run)
+    items = public_items(run) if items is None else items
     return {"report": 1, "run": facts, "results": derived, "withheld": why_withheld(run), "items": items}
+
+
+def _listed(data: Any, key: str) -> list[Any]:
+    return found if isinstance(found := child(data).get(key), list) else []
 
 
 def _read(path: Path) -> Report:
@@ -173,6 +192,9 @@ def _read(path: Path) -> Report:
         raise BadInput(f"{path} is not valid JSON: {error}.", _REMEDY) from None
     if not isinstance(data, dict) or "report" not in data:
         raise BadInput(f"{path} is not the report of a run.", _REMEDY)
+    turns = (turn for item in _listed(data, "items") for turn in _listed(item, "turns"))
+    if any(len(_listed(child(turn, "reply"), "calls")) > MAX_ENTRIES for turn in turns):
+        raise BadInput(f"{path} has a reply with over {MAX_ENTRIES:,} calls.", _REMEDY)
     return checked(Report, data, path)
 
 

@@ -1,10 +1,11 @@
 """A run's statistics: computed from its answers and turns, and cached on the run."""
 
+import secrets
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import fsum
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from makobench.board.paired import Trace, trace
 from makobench.board.shapes import Estimate, Measure, Tally
@@ -14,8 +15,9 @@ from makobench.store.database import reader
 from makobench.store.results import Mark, Spent, StoredRun
 from makobench.text import one_line
 
-LAYOUT = 2  # raise it whenever a summary would come out differently: cached ones are then computed again
+LAYOUT = 3  # raise it whenever a summary would come out differently: cached ones are then computed again
 NOT_RUN = "not run yet"
+_ABOUT_TOOLS = ("tools given in the prompt", "when tools are offered")
 
 
 class Summary(TypedDict):
@@ -33,6 +35,8 @@ class Summary(TypedDict):
     prompt_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    moot: NotRequired[list[str]]  # the run's notes that have no bearing on its items
+    stamp: NotRequired[str]  # new whenever anything has been written to the run
 
 
 def summarise(design: dict[str, Any], marks: Sequence[Mark], turns: Sequence[Spent]) -> Summary:
@@ -117,12 +121,22 @@ def _measure(name: str, marks: Sequence[Mark]) -> Measure:
     return Measure(rate=is_rate, overall=figure(units), parts=parts)
 
 
+def _moot_notes(db: sqlite3.Connection, run: StoredRun) -> list[str]:
+    """An engine says how it gives tools, whether or not the suite has any. A report may withhold them."""
+    notes = [note for note in run.notes if note.endswith(_ABOUT_TOOLS) and not run.imported]
+    return [] if not notes or any(item["tools"] for item in results.items(db, run.id)) else notes
+
+
+def _computed(db: sqlite3.Connection, run: StoredRun) -> Summary:
+    summary = summarise(run.design, results.marks(db, run.id), results.spending(db, run.id))
+    summary["moot"], summary["stamp"] = _moot_notes(db, run), secrets.token_hex(8)
+    return summary
+
+
 def summaries(db: sqlite3.Connection, runs: Sequence[StoredRun]) -> list[Summary]:
     """One for each run. Those that had to be computed are cached, which ends the transaction."""
     computed = {
-        run.id: summarise(run.design, results.marks(db, run.id), results.spending(db, run.id))
-        for run in runs
-        if not run.summary or run.summary.get("layout") != LAYOUT
+        run.id: _computed(db, run) for run in runs if not run.summary or run.summary.get("layout") != LAYOUT
     }
     if computed:
         results.offer_summaries(db, computed)

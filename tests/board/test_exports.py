@@ -8,11 +8,14 @@ from markdown_it import MarkdownIt
 from pydantic import TypeAdapter
 
 from makobench.board.export import export_text, write_site
+from makobench.board.privacy import public_items
 from makobench.board.report import Report
 from makobench.board.rows import all_rows
 from makobench.board.schema import SHAPES, schema
 from makobench.board.shapes import Export
-from makobench.board.site import Site
+from makobench.board.site import Site, pages
+from makobench.store.runs import record
+from makobench.tasks.item import Grade
 from makobench.tasks.suite import load_suite
 from tests.conftest import ROOT
 from tests.support.runs import HOSTILE, answer, answers, store_hostile_run, store_run
@@ -140,3 +143,20 @@ def test_writing_the_site_again_touches_only_what_changed(runs, tmp_path):
     assert Path("index.html") in changed
     assert Path("runs/1.html") not in changed
     assert not list(folder.rglob("*.tmp"))
+
+
+def test_a_run_is_rendered_again_only_if_it_or_its_page_has_changed(tmp_path, monkeypatch):
+    first, second = store_run("a/first"), store_run("a/second")
+    folder, rendered = write_site(tmp_path / "site").parent, []
+    monkeypatch.setattr(pages, "public_items", lambda run: rendered.append(run.id) or public_items(run))
+    write_site(folder)
+    assert rendered == []
+    item = answers()[0]
+    record(first, grades={item["item"]: (Grade(item["score"], "a new reason"), item["key"])})
+    (folder / f"runs/{second}.html").write_text("edited")
+    write_site(folder)
+    assert sorted(rendered) == [first, second]
+    assert "a new reason" in (folder / f"runs/{first}.html").read_text()
+    store_run("a/best", answers(9))
+    write_site(folder)
+    assert all((folder / name).read_bytes() == content for name, content in Site(all_rows()).items())

@@ -7,6 +7,8 @@ import pytest
 from makobench.board.intervals import rate
 from makobench.board.rows import row_of
 from makobench.board.summary import LAYOUT, refresh, summaries
+from makobench.engine.chat.prompted import NOTE
+from makobench.engine.chat.samples import TOOL
 from makobench.store import results
 from makobench.store.database import database_path, reader
 from makobench.tasks.suite import load_suite
@@ -110,3 +112,10 @@ def test_a_summary_is_not_cached_over_a_newer_grade():
         sql("UPDATE answer SET score = 0")
         assert summaries(db, runs)[0]["scores"]["score"]["value"] == 1
     assert cached() is None
+
+
+@pytest.mark.parametrize(("tools", "shown"), [([], False), ([TOOL], True)])
+def test_how_tools_were_given_is_noted_only_if_any_were(tools, shown):
+    made = [answer("a", 1.0), answer("b", 1.0, tools=tools)]
+    row = row_of(store_run(made=made, board="own", notes=[NOTE, "another note"]))
+    assert row.notes == [NOTE] * shown + ["another note"]

@@ -1,7 +1,8 @@
 """The site's pages, each made when it is asked for."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,17 @@ def _folded(rows: Sequence[RunJson]) -> list[list[RunJson]]:
     return groups
 
 
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
+
+
+@cache
+def _edition() -> str:
+    """Changes with the code and the templates that make the pages."""
+    sources = sorted(path for path in _HERE.parent.rglob("*") if path.suffix in (".py", ".html"))
+    return _digest(__version__, *(path.read_bytes() for path in sources))
+
+
 @cache
 def environment() -> Environment:
     """Templates that escape everything. A page that extends `base.html` passes it `root` and `links`.
@@ -78,13 +90,17 @@ class Site(Mapping[str, bytes]):
     def __init__(self, rows: Sequence[Row], links: Mapping[str, str] | None = None) -> None:
         self._links = links or {}
         self._export = export = formats.document(rows)
+        runs = {row.run.id: row.run for row in rows}
+        self._items = lru_cache(1)(lambda run_id: public_items(runs[run_id]))  # for its page, then its report
         self._makers: dict[str, Callable[[], str]] = {}
+        # For the files that are costly to make: a digest of all that goes into each.
+        self.stamps: dict[str, str] = {}
         for asset in sorted((_HERE / "assets").iterdir()):
             self._makers[f"assets/{asset.name}"] = partial(asset.read_text, "utf-8")
         for kind, spell in formats.TEXT_FORMATS.items():
             self._makers[f"board.{kind}"] = partial(spell, export)
         for name in SHAPES:
-            self._makers[f"{name}.schema.json"] = partial(_json_of, schema, name)
+            self._makers[f"{name}.schema.json"] = partial(_schema_text, name)
         self._add_runs(rows)
         self._add_boards()
 
@@ -93,7 +109,10 @@ class Site(Mapping[str, bytes]):
         for row, public in zip(rows, self._export["rows"], strict=True):
             models.setdefault(_model_path(public), []).append(public)
             self._makers[f"runs/{row.run.id}.html"] = partial(self._run_page, row, public)
-            self._makers[f"runs/{row.run.id}.json"] = partial(_json_of, report_of, row)
+            self._makers[f"runs/{row.run.id}.json"] = partial(self._report, row)
+            if stamp := row.summary.get("stamp"):
+                self.stamps[f"runs/{row.run.id}.html"] = _digest(_edition(), stamp, row.table.title)
+                self.stamps[f"runs/{row.run.id}.json"] = _digest(_edition(), stamp, public)
         tables = {table["id"]: table for table in self._export["tables"]}
         for path, runs in models.items():
             self._add(path, "model.html", rows=runs, tables=tables)
@@ -117,9 +136,12 @@ class Site(Mapping[str, bytes]):
         return environment().get_template(template).render(root=root, links=self._links, **values)
 
     def _run_page(self, row: Row, public: RunJson) -> str:
-        items, withheld = public_items(row.run), why_withheld(row.run)
+        items, withheld = self._items(row.run.id), why_withheld(row.run)
         title = public_facts(row.run, row.table.title)
         return self._render("run.html", "../", row=public, title=title, items=items, withheld=withheld)
+
+    def _report(self, row: Row) -> str:
+        return formats.json_text(report_of(row, self._items(row.run.id)))
 
     def __getitem__(self, path: str) -> bytes:
         return self._makers[path]().encode()
@@ -134,5 +156,5 @@ class Site(Mapping[str, bytes]):
         return len(self._makers)
 
 
-def _json_of(make: Callable[[Any], Any], subject: Any) -> str:
-    return formats.json_text(make(subject))
+def _schema_text(name: str) -> str:
+    return formats.json_text(schema(name))
