@@ -20,9 +20,6 @@ from makobench.store.backlog_tables import Entry
 from makobench.store.database import session
 from makobench.text import one_line
 
-MOST_MODELS = 2000
-_SUMS = ("total", "totals", "grand total", "sum")
-
 
 @dataclass
 class Imported:
@@ -38,11 +35,8 @@ def _digest(value: object) -> str:
 
 def import_votes(path: Path, source: str | None, report: Callable[[str], None]) -> Imported:
     """A file is known by its tally. Files of one `source` replace each other instead."""
-    lines = [line for line in read_votes(path) if line.votes or "/" in line.model]
-    lines = [line for line in lines if line.model.casefold().rstrip(":") not in _SUMS]
-    if len(names := dict.fromkeys(line.model for line in lines)) > MOST_MODELS:
-        raise BadInput(f"{path} names more than {MOST_MODELS:,} models.", "Split it into smaller files.")
-    references, result = _references(names), Imported()
+    lines = read_votes(path)
+    references, result = _references(dict.fromkeys(line.model for line in lines)), Imported()
     for line in lines:
         if line.model not in references:
             result.skipped.append(

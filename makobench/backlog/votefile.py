@@ -16,9 +16,11 @@ from makobench.files import MIB, read_text
 from makobench.text import one_line
 
 MOST_BYTES = 4 * MIB
+MOST_MODELS = 2000
 MOST_VOTES = 10**9  # on one line
 HEADER_WITHIN = 50  # lines
 
+_SUMS = ("total", "totals", "grand total", "sum")
 _COLUMNS = {
     "model": {"model", "models", "modelid", "modelname", "repo", "repoid", "repository"},
     "votes": {"votes", "vote", "votecount", "numberofvotes", "totalvotes", "count"},
@@ -46,10 +48,22 @@ class _Unclear(Exception):
 
 
 def read_votes(path: Path) -> list[Line]:
+    """The lines that name a model: not remarks or sums."""
+    lines, names = [], set()
+    for line in _lines(path):
+        if (line.votes or "/" in line.model) and line.model.casefold().rstrip(":") not in _SUMS:
+            lines.append(line)
+            names.add(line.model)
+        if len(names) > MOST_MODELS:
+            raise BadInput(f"{path} names more than {MOST_MODELS:,} models.", "Split it into smaller files.")
+    return lines
+
+
+def _lines(path: Path) -> Iterator[Line]:
     text = _FENCE.sub("", read_text(path, MOST_BYTES).strip("\ufeff"))
     try:
         document = _parsed(text, path.suffix.lower() in (".json", ".jsonl"))
-        return list(_from_csv(text) if document is None else _from_json(document))
+        yield from _from_csv(text) if document is None else _from_json(document)
     except (_Unclear, csv.Error) as error:
         raise BadInput(
             f"{path}: {error}.",

@@ -51,17 +51,14 @@ def _group(name: str, parts: dict[int, ModelFile], count: int) -> Group:
 def by_model(groups: Sequence[Group]) -> dict[str, list[Group]]:
     """The groups of each model. `google_gemma` goes with `gemma`, and `model.gguf` with the only other."""
     models: dict[str, list[Group]] = {}
-    for group in sorted(groups, key=lambda group: len(stem_key(group.stem))):
-        key = stem_key(group.stem)
-        alike = (
-            known for known, held in models.items() if known and _is_longer_name(key, group, known, held)
-        )
-        models.setdefault(key if key in models else next(alike, key), []).append(group)
+    labels: set[tuple[str, str | None]] = set()
+    for key, group in sorted(((stem_key(g.stem), g) for g in groups), key=lambda pair: len(pair[0])):
+        without_owner = stem_key(group.stem.partition("_")[2])
+        is_known = without_owner and without_owner in models and (without_owner, group.label) not in labels
+        model = without_owner if is_known and key not in models else key
+        models.setdefault(model, []).append(group)
+        labels.add((model, group.label))
     if len(models) == 2 and "" in models:
         return {max(models): list(groups)}
-    return {key: sorted(held, key=groups.index) for key, held in models.items()}
-
-
-def _is_longer_name(key: str, group: Group, known: str, held: Sequence[Group]) -> bool:
-    has_owner = "_" in group.stem and stem_key(group.stem.partition("_")[2]) == known
-    return key != known and has_owner and all(other.label != group.label for other in held)
+    places = {group: place for place, group in enumerate(groups)}
+    return {key: sorted(held, key=places.__getitem__) for key, held in models.items()}

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ MAX_KEYS = 4096
 MAX_TENSORS = 65536
 MAX_ITEMS = 2_000_000  # in one array
 MAX_KEPT = 1024  # longer arrays are stepped over
-MAX_LAYERS = 1024
+MAX_VALUES = 65536  # in all the arrays that are kept
+MAX_LAYERS = 512  # the engine aborts on more
 
 Read = Callable[[int, int], bytes]  # (offset, length); it returns less only at the end of the file
 
@@ -62,7 +63,7 @@ def tensor_size(shape: Sequence[int], kind: int) -> int:
 
 def read_header(path: Path) -> Header:
     """The header of a local file. Any one shard stands for all of them."""
-    return merged([read_shard(shard) for shard in shard_paths(path)])
+    return merged(gathered(map(read_shard, shard_paths(path)), path.name))
 
 
 def read_shard(path: Path) -> Shard:
@@ -76,6 +77,18 @@ def read_shard(path: Path) -> Shard:
             return file.read(length)
 
         return parse(read, path.name)
+
+
+def gathered(shards: Iterable[Shard], name: str) -> list[Shard]:
+    """The limits hold for all of a model's shards together."""
+    found, size, tensors = [], 0, 0
+    for shard in shards:
+        size, tensors = size + len(shard.data), tensors + len(shard.header.tensors)
+        if size > MAX_HEADER or tensors > MAX_TENSORS:
+            limit = f"{MAX_HEADER // MIB} MiB of headers or {MAX_TENSORS:,} tensors"
+            raise BadHeader(f"The shards of {name} hold more than {limit}.", "Use another publisher's files.")
+        found.append(shard)
+    return found
 
 
 def merged(shards: Sequence[Shard]) -> Header:
@@ -92,7 +105,7 @@ class _Parser:
     def __init__(self, read: Read, name: str) -> None:
         self.read, self.name = read, name
         self.data = bytearray()
-        self.at = 0
+        self.at = self.kept = 0
 
     def broken(self, problem: str) -> BadHeader:
         return BadHeader(f"{self.name} {problem}.", "The file or its download is broken: get it again.")
@@ -146,6 +159,9 @@ class _Parser:
         """An array's length, and its items where we keep them."""
         (kind,), count = self.numbers("I"), self.count("items in one array", MAX_ITEMS)
         if count <= MAX_KEPT and key not in _VOCABULARY:
+            self.kept += count
+            if self.kept > MAX_VALUES:
+                raise self.broken(f"has a header with more than {MAX_VALUES:,} values in its short arrays")
             if kind == _STRING:
                 return count, [self.text() for _ in range(count)]
             return count, list(self.numbers(self.code(kind), count))
@@ -196,11 +212,14 @@ class _Parser:
         table = self.at
         tensors = tuple(self.tensor() for _ in range(tensor_count))
         header = Header(metadata, tensors, vocabulary or _vocabulary(metadata, tensors))
-        self.check("general.alignment", metadata.get("general.alignment", 32), range(1, MIB))
-        self.check("block_count", header.get("block_count", 0), range(MAX_LAYERS + 1))
+        self.check("general.alignment", metadata.get("general.alignment", 32), [2**n for n in range(20)])
+        if isinstance(layers := header.get("block_count", 0), int) and layers > MAX_LAYERS:
+            cause = f"{self.name} has a block_count of {layers:,}, and the engine takes {MAX_LAYERS} layers."
+            raise BadHeader(cause, "Get the file again, or test the model through a host.")
+        self.check("block_count", layers, range(MAX_LAYERS + 1))
         return Shard(header, bytes(self.data[: self.at]), table)
 
-    def check(self, key: str, value: Any, allowed: range) -> None:
+    def check(self, key: str, value: Any, allowed: Sequence[int]) -> None:
         if not isinstance(value, int) or value not in allowed:
             raise self.broken(f"has a header with an impossible {key}: {value!r:.40}")
 

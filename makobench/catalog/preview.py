@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from makobench.catalog.convert import llama
-from makobench.catalog.header import BadHeader, Shard, merged, parse
+from makobench.catalog.header import BadHeader, Shard, gathered, merged, parse
 from makobench.catalog.model import Candidate, Header, ModelFile
 from makobench.catalog.names import PIECE, shard_name
 from makobench.catalog.quantized import RECIPES, quantized
@@ -45,8 +45,11 @@ def source_shards(candidate: Candidate) -> list[Shard]:
         return [_kept(key, lambda: _parsed(llama.header_bytes(candidate)))]
     files = candidate.files
     wholes = [files] if PIECE.search(files[0].name) else [(file,) for file in files]
-    with ThreadPoolExecutor(8) as pool:
-        shards = list(pool.map(partial(_shard, candidate), wholes))
+    pool = ThreadPoolExecutor(8)
+    try:
+        shards = gathered(pool.map(partial(_shard, candidate), wholes), files[0].name)
+    finally:
+        pool.shutdown(cancel_futures=True)
     stated = shards[0].header.metadata.get("split.count", len(shards))
     if isinstance(stated, int) and stated > len(shards):
         raise BadHeader(

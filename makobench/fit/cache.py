@@ -5,13 +5,13 @@ These are the rules of the llama.cpp that the engine bundles, worked from the he
 
 from dataclasses import dataclass
 
+from makobench.catalog.header import MAX_LAYERS
 from makobench.catalog.model import Header
 from makobench.engine.loading import MICRO_BATCH
 from makobench.errors import BadInput
 from makobench.text import one_line
 
 CELL_STEP = 256  # caches grow in steps of this many tokens
-MAX_LAYERS = 512
 
 
 class BrokenHeader(BadInput):

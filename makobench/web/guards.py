@@ -1,5 +1,6 @@
 """Who is asking, how often, and from which site."""
 
+import asyncio
 import hmac
 import ipaddress
 import json
@@ -16,6 +17,7 @@ from makobench.backlog.visitors import Declined
 from makobench.paths import state_dir
 
 MOST_BYTES = 4096
+MOST_SECONDS = 10  # for a post to arrive: a few hundred that never end would take every connection
 MOST_VOTERS = 100_000  # whose recent posts are remembered
 
 
@@ -72,12 +74,20 @@ def is_json(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("application/json")
 
 
-async def posted_model(request: Request) -> str:
-    """The `model` field of a form or a JSON object."""
+async def _body(request: Request) -> bytes:
     body = b""
     async for chunk in request.stream():
         if len(body := body + chunk) > MOST_BYTES:
             raise Declined("too_long")
+    return body
+
+
+async def posted_model(request: Request) -> str:
+    """The `model` field of a form or a JSON object."""
+    try:
+        body = await asyncio.wait_for(_body(request), MOST_SECONDS)
+    except TimeoutError:
+        raise Declined("too_slow") from None
     with suppress(ValueError, RecursionError):
         fields = json.loads(body) if is_json(request) else dict(parse_qsl(body.decode()))
         if isinstance(fields, dict) and isinstance(model := fields.get("model"), str):

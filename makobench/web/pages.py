@@ -32,6 +32,7 @@ MESSAGES = {
     "cross_site": (403, "Votes and requests must be sent from this page."),
     "unknown": (404, "That model is not in the backlog. Request it first."),
     "no_such_repo": (404, "Hugging Face has no such model. Check the spelling."),
+    "too_slow": (408, "That took too long to arrive. Try again."),
     "closed": (409, "That model takes no more votes."),
     "too_long": (413, "That is too long to name a model."),
     "too_fast": (429, "That is too many for now. Try again later."),

@@ -12,6 +12,7 @@ from makobench.web.app import create_app
 from makobench.web.settings import settings
 
 MOST_CONNECTIONS = 500
+MOST_HEADER_BYTES = 64 * 1024
 
 
 def serve(host: str, port: int, report: Callable[[str], None]) -> None:
@@ -25,6 +26,8 @@ def serve(host: str, port: int, report: Callable[[str], None]) -> None:
         server_header=False,
         proxy_headers=bool(chosen.trusted_proxies),
         forwarded_allow_ips=list(map(str, chosen.trusted_proxies)),
+        http="h11",  # the other parser, which uvicorn prefers if it is installed, has no limit on headers
+        h11_max_incomplete_event_size=MOST_HEADER_BYTES,
         limit_concurrency=MOST_CONNECTIONS,
         timeout_graceful_shutdown=5,
     )

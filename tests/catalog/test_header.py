@@ -72,7 +72,10 @@ def test_any_shard_gives_the_first_ones_keys_and_all_tensors(tmp_path):
         (start(0, 1) + text(b"k") + struct.pack("<IIQQ", 9, 8, 5000, 2**63), "64 MiB"),
         (start(0, 1) + text(b"k") + struct.pack("<IIQ", 9, 9, 1), "unknown type 9"),
         (start(0, 1) + text(b"general.alignment") + struct.pack("<II", 4, 0), "alignment"),
+        (start(0, 1) + text(b"general.alignment") + struct.pack("<II", 4, 48), "alignment"),
         (start(0, 1) + text(b".block_count") + struct.pack("<II", 4, 2**31), "block_count"),
+        (start(0, 1) + text(b".block_count") + struct.pack("<II", 4, 513), "takes 512 layers"),
+        (start(0, 99) + (text(b"k") + struct.pack("<IIQ", 9, 0, 1024) + bytes(1024)) * 99, "short arrays"),
         (start(1, 0) + text(b"t") + struct.pack("<IQQI", 2, 2**40, 2**40, 0), "impossible tensor"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -87,6 +90,13 @@ def test_an_absurd_header_is_refused_after_one_small_read(data, message):
     with pytest.raises(BadHeader, match=message):
         parse(endless, "m.gguf")
     assert sum(reads) <= 2**17
+
+
+def test_the_limits_hold_for_all_shards_together(tmp_path, monkeypatch):
+    path = write_gguf(tmp_path / "m.gguf", shards=3)
+    monkeypatch.setattr("makobench.catalog.header.MAX_TENSORS", len(read_header(path).tensors) - 1)
+    with pytest.raises(BadHeader, match="The shards of"):
+        read_header(path)
 
 
 def test_a_tensor_type_from_the_future_needs_a_newer_engine():
