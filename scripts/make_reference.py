@@ -17,6 +17,9 @@ OPENING = """# Commands
 Every command takes `--help`. Where it takes `--json`, it prints one JSON document, except that `items`
 always prints JSON Lines. Progress and errors go to standard error.
 See also the [exit codes](running.md#exit-codes).
+
+`makobench --install-completion` makes bash, zsh or fish complete commands, options and suite names. It
+takes effect in a new shell, and needs `makobench` on the `PATH`: in a checkout, `source .venv/bin/activate`.
 """
 
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from makobench.cli.completion import size_classes, statuses, suite_names
 from makobench.cli.output import JsonFlag, out, print_json
+from makobench.cli.quick import QuickCommand
 
 if TYPE_CHECKING:
     from makobench.board.row import Row
@@ -14,15 +16,32 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 SuiteOption = Annotated[
-    str | None, typer.Option("--suite", "--board", metavar="NAME", help="Only this board, such as gsm8k.")
+    str | None,
+    typer.Option(
+        "--suite",
+        "--board",
+        metavar="NAME",
+        help="Only this board, such as gsm8k.",
+        autocompletion=suite_names,
+    ),
 ]
 SizeOption = Annotated[
     str | None,
-    typer.Option("--size", metavar="CLASS", help="Only this size class: 4b, 10b, 35b, 80b or above."),
+    typer.Option(
+        "--size",
+        metavar="CLASS",
+        help="Only this size class: 4b, 10b, 35b, 80b or above.",
+        autocompletion=size_classes,
+    ),
 ]
 StatusOption = Annotated[
     str | None,
-    typer.Option("--status", metavar="STATUS", help="Only ranked, provisional, partial or alternate rows."),
+    typer.Option(
+        "--status",
+        metavar="STATUS",
+        help="Only ranked, provisional, partial or alternate rows.",
+        autocompletion=statuses,
+    ),
 ]
 
 
@@ -48,7 +67,7 @@ def print_row(row: "Row") -> None:
     print_lines(table_lines([row], room()))
 
 
-@app.command(epilog="Example: makobench board --size 10b --status ranked")
+@app.command(cls=QuickCommand, epilog="Example: makobench board --size 10b --status ranked")
 def board(
     suite: SuiteOption = None,
     size: SizeOption = None,

@@ -9,9 +9,10 @@ import typer
 from makobench import __version__
 from makobench.cli import board, cache, discover, export, plan, queue, run, serve, show, suites, upkeep, work
 from makobench.cli.output import say
+from makobench.cli.quick import QuickGroup
 from makobench.errors import MakoError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(cls=QuickGroup, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (run, plan, board, show, export, queue, work, discover, serve, suites, upkeep, cache):
     app.add_typer(commands.app)
 
@@ -22,7 +23,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(epilog="Example: makobench run HuggingFaceTB/SmolLM2-135M-Instruct --quick")
 def _program(
     _version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)

@@ -12,7 +12,7 @@ from makobench.text import one_line
 
 app = typer.Typer()
 queue = typer.Typer(help="Keep the backlog of models to test.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(queue, name="queue")
+app.add_typer(queue, name="queue", epilog="Example: makobench queue list")
 
 Listed = Annotated[str, typer.Argument(help="A model in the backlog, by any of its names.")]
 
@@ -29,37 +29,22 @@ def _report(entry_id: int, as_json: bool, **more: Any) -> None:
 
 
 @queue.command(epilog="Example: makobench queue add HuggingFaceTB/SmolLM2-360M-Instruct")
+@hosted.takes_host
 def add(
     model: Annotated[
         str, typer.Argument(help="A Hub repo id or URL, a .gguf file, a folder, or a hosted name.")
     ],
     quant: Annotated[str | None, typer.Option(help="Use this quantization, not the best that fits.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Measure it afresh if it has been run.")] = False,
-    endpoint: hosted.EndpointUrl = None,
-    key_env: hosted.KeyEnv = None,
-    price: hosted.Price = None,
-    cap: hosted.Cap = None,
-    same_as: hosted.SameAs = None,
-    provider: hosted.Provider = None,
-    precision: hosted.Precision = None,
-    service_tier: hosted.ServiceTier = None,
+    *,
+    host: hosted.Host,
     as_json: JsonFlag = False,
 ) -> None:
     """Screen and plan a model, and file it in its group."""
     from makobench.backlog import intake
 
-    host = hosted.endpoint_from(
-        endpoint,
-        price,
-        key_env=key_env,
-        same_as=same_as,
-        provider=provider,
-        precision=precision,
-        service_tier=service_tier,
-    )
-    _report(
-        intake.add(model, quant=quant, again=again, endpoint=host and host.to_json(), cap_usd=cap), as_json
-    )
+    endpoint = host.endpoint and host.endpoint.to_json()
+    _report(intake.add(model, quant=quant, again=again, endpoint=endpoint, cap_usd=host.cap_usd), as_json)
 
 
 @queue.command("list", epilog="Example: makobench queue list")

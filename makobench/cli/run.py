@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from makobench.cli import hosted
+from makobench.cli.completion import suite_names
 from makobench.cli.output import JsonFlag, out, print_json
 from makobench.text import one_line
 
@@ -22,12 +23,16 @@ Hardware = Annotated[Path | None, typer.Option(help="The hardware file to plan w
 
 
 @app.command(epilog="Example: makobench run HuggingFaceTB/SmolLM2-135M-Instruct --quick")
+@hosted.takes_host
 def run(
     model: ModelName,
     quick: Annotated[
         bool, typer.Option("--quick", help="Ask a small slice: a partial row in minutes.")
     ] = False,
-    suite: Annotated[str, typer.Option(help="A name from `suite list`, or your own .toml file.")] = "main",
+    suite: Annotated[
+        str,
+        typer.Option(help="A name from `suite list`, or your own .toml file.", autocompletion=suite_names),
+    ] = "main",
     sample: Annotated[int | None, typer.Option(min=1, help="Ask a seeded sample of this many items.")] = None,
     quant: Quant = None,
     hardware: Hardware = None,
@@ -37,14 +42,8 @@ def run(
     despite_probe: Annotated[
         bool, typer.Option("--despite-probe", help="Ask everything even if the probe fails.")
     ] = False,
-    endpoint: hosted.EndpointUrl = None,
-    key_env: hosted.KeyEnv = None,
-    price: hosted.Price = None,
-    cap: hosted.Cap = None,
-    same_as: hosted.SameAs = None,
-    provider: hosted.Provider = None,
-    precision: hosted.Precision = None,
-    service_tier: hosted.ServiceTier = None,
+    *,
+    host: hosted.Host,
     judge: Annotated[
         str | None, typer.Option(metavar="MODEL", help="The model that judges the replies.")
     ] = None,
@@ -62,15 +61,6 @@ def run(
     from makobench.runner.options import Options
     from makobench.runner.run import run_model
 
-    host = hosted.endpoint_from(
-        endpoint,
-        price,
-        key_env=key_env,
-        same_as=same_as,
-        provider=provider,
-        precision=precision,
-        service_tier=service_tier,
-    )
     options = Options(
         model,
         suite=suite,
@@ -80,8 +70,8 @@ def run(
         hardware=hardware,
         again=again,
         despite_probe=despite_probe,
-        endpoint=host,
-        cap_usd=cap,
+        endpoint=host.endpoint,
+        cap_usd=host.cap_usd,
         judge=judge,
         judge_endpoint=hosted.endpoint_from(
             judge_endpoint, judge_price, prefix="judge-", key_env=judge_key_env
@@ -96,18 +86,13 @@ def run(
 
 
 @app.command(epilog="Example: makobench probe HuggingFaceTB/SmolLM2-135M-Instruct")
+@hosted.takes_host
 def probe(
     model: ModelName,
     quant: Quant = None,
     hardware: Hardware = None,
-    endpoint: hosted.EndpointUrl = None,
-    key_env: hosted.KeyEnv = None,
-    price: hosted.Price = None,
-    cap: hosted.Cap = None,
-    same_as: hosted.SameAs = None,
-    provider: hosted.Provider = None,
-    precision: hosted.Precision = None,
-    service_tier: hosted.ServiceTier = None,
+    *,
+    host: hosted.Host,
     as_json: JsonFlag = False,
 ) -> None:
     """Check that we talk to a model properly. Stores nothing."""
@@ -116,19 +101,9 @@ def probe(
     from makobench.runner.options import Options
     from makobench.runner.run import probe_model
 
-    host = hosted.endpoint_from(
-        endpoint,
-        price,
-        key_env=key_env,
-        same_as=same_as,
-        provider=provider,
-        precision=precision,
-        service_tier=service_tier,
-    )
+    options = Options(model, quant=quant, hardware=hardware, endpoint=host.endpoint, cap_usd=host.cap_usd)
     with Display() as display:
-        checks = probe_model(
-            Options(model, quant=quant, hardware=hardware, endpoint=host, cap_usd=cap), display
-        )
+        checks = probe_model(options, display)
     print_checks(checks, as_json)
 
 

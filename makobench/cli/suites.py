@@ -8,15 +8,19 @@ from typing import Annotated
 
 import typer
 
+from makobench.cli.completion import suite_names
 from makobench.cli.output import JsonFlag, out, print_json
 from makobench.text import one_line
 
 app = typer.Typer()
 suite_app = typer.Typer(help="List and prove suites, and choose the seed.", no_args_is_help=True)
-app.add_typer(suite_app, name="suite")
+app.add_typer(suite_app, name="suite", epilog="Example: makobench suite list")
 
 SuiteName = Annotated[
-    str, typer.Argument(metavar="SUITE", help="A name from `suite list`, or your own .toml file.")
+    str,
+    typer.Argument(
+        metavar="SUITE", help="A name from `suite list`, or your own .toml file.", autocompletion=suite_names
+    ),
 ]
 Seed = Annotated[int | None, typer.Option(help="The seed of generated items. Default: the one in use.")]
 
@@ -75,9 +79,13 @@ def list_suites(as_json: JsonFlag = False) -> None:
     ]
     if as_json:
         return print_json({"suites": suites})
+    width = max(len(str(row["name"])) for row in suites) + 2
+    print(f"{'Suite':<{width}}  Version  Graders  Title")
     for row in suites:
-        title = row["title"] if row["name"] == row["board"] else f"one section of {row['board']}"
-        print(f"{row['name']:<16} version {row['version']}, graders {row['graders']}  {title}")
+        if row["name"] == row["board"]:
+            print(f"{row['name']:<{width}}  {row['version']:>7}  {row['graders']:>7}  {row['title']}")
+        else:
+            print(f"└ {row['name']}")
     return None
 
 

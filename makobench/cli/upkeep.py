@@ -9,7 +9,7 @@ from makobench.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 db_app = typer.Typer(help="Look after the database.", no_args_is_help=True)
-app.add_typer(db_app, name="db")
+app.add_typer(db_app, name="db", epilog="Example: makobench db backup")
 
 
 @app.command(epilog="Example: makobench doctor")

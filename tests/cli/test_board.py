@@ -142,3 +142,12 @@ def test_a_report_is_imported_once(cli, runs, tmp_path):
 def test_bad_input_names_its_remedy(cli, tmp_path, command, message):
     store_run(made=answers(families=1, tiers=(1,)))
     assert message in cli(*command.split(), code=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_board_starts_without_the_slow_libraries(cli, runs, flags):
+    all_rows()
+    log = cli("board", *flags, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "sqlite3" in imported
+    assert not imported & {"pydantic", "numpy", "sqlalchemy", "jinja2"}
