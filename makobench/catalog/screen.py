@@ -15,6 +15,7 @@ from makobench.text import one_line
 TEXT_ONLY = "text tests only"
 NO_TEMPLATE = "No chat template: it is a base checkpoint, or its template was left out."
 _DRAFTS = ("eagle3", "dflash", "dspark")
+_DIFFUSION = ("dream", "llada", "llada-moe", "rnd1")  # llama.cpp loads them, but not to write token by token
 _RANK_POOLING = 4
 # "is a small reward model" describes the model; "is a chat model tuned with a reward model" does not.
 _DESCRIPTION = re.compile(r"\b(?:is|are) (?:an?|the|our) ((?:[\w./-]{1,40},? ){0,7}[\w-]{1,40})")
@@ -80,6 +81,8 @@ def rules() -> Rules:
 def screen(evidence: Evidence) -> tuple[Verdict, str]:
     if evidence.header and (what := helper_kind(evidence.header) or _pooling_kind(evidence.header)):
         return "rejected", _note(what, "its GGUF header")
+    if evidence.header and evidence.header.architecture in _DIFFUSION:
+        return "rejected", "The engine cannot talk to it: it writes by diffusion, not token by token."
     for kind in rules().kinds:
         if proof := _proof(kind, evidence):
             return "rejected", _note(kind.what, proof)

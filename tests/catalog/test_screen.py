@@ -105,3 +105,9 @@ def test_a_name_and_a_card_that_agree_reject(publish):
         (publish(f"maker/{name}", "Q8_0").folder / "README.md").write_text("It labels chats safe or unsafe.")
     assert resolve("maker/Tiny-Guard").note.endswith("a guard model, going by its name and its card.")
     assert resolve("maker/Tiny").verdict == "unclear"
+
+
+def test_a_diffusion_model_is_rejected_before_it_is_downloaded():
+    header = Header({"general.architecture": "llada"}, (), 0)
+    verdict, note = screen(Evidence("acme/Chat-Instruct", header=header, template="{{ messages }}"))
+    assert (verdict, "diffusion" in note) == ("rejected", True)
