@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from makobench.catalog.model import Header
 from makobench.catalog.resolve import resolve
+from makobench.catalog.screen import Evidence, screen
 from tests.catalog.llama_folder import write_llama
 from tests.support.synthetic import CHATML, TINY, write_gguf
 
