@@ -16,7 +16,7 @@ from makobench.errors import BadInput, Fault, MakoError
 from makobench.text import ending, one_line
 
 
-def _hang_seconds() -> float:
+def _hang_seconds() -> int:
     """How long the engine may show no progress. A slow load keeps reporting, so it never counts."""
     chosen = os.environ.get("MAKOBENCH_HANG_SECONDS", "600")
     if not chosen.isdecimal() or not int(chosen):
