@@ -80,6 +80,7 @@ class Scene(ProvedItem):
     steps: tuple[Turn, ...]
     flawless: bool = False  # whether one failed turn loses the conversation, whatever its tier
     threads: tuple[Thread, ...] = ()  # they bind every checked turn
+    borrows: bool = False  # whether replies are meant to be made of the prompt's words
 
     @classmethod
     def of(cls, system: str, steps: Sequence[Turn], history: Sequence[Message] = ()) -> "Scene":
@@ -95,7 +96,7 @@ class Scene(ProvedItem):
         texts = [plain(reply.text[:READ_LIMIT]) for reply in replies]
         texts += [""] * (len(self.steps) - len(texts))
         told = [*(message.content for message in self.messages), *self.turns]
-        prompt = _Prompt(plain(" ".join(told)))
+        prompt = _Prompt("" if self.borrows else plain(" ".join(told)))
         checked = [(n, step, texts[n - 1]) for n, step in enumerate(self.steps, 1) if step.checks]
         faults = []
         for number, step, text in checked:
