@@ -1,0 +1,151 @@
+import re
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from makobench.engine.messages import Reply
+from makobench.tasks.chat.rules.tablets import FAMILY
+
+
+def shared(a, b, among="abcdefghijklmnopqrstuvwxyz"):
+    return sum(letter in a and letter in b for letter in among)
+
+
+def vowels(word):
+    return len(re.findall("[aeiou]", word))
+
+
+# A phrase of the prompt, the phrase of its opposite, and what the first means.
+MEANINGS = [
+    ("shares at least one vowel", "shares no vowel", lambda a, b: shared(a, b, "aeiou") > 0),
+    (
+        "shares at least one consonant",
+        "shares no consonant",
+        lambda a, b: shared(a, b) > shared(a, b, "aeiou"),
+    ),
+    ("an odd number", "an even number", lambda a, b: shared(a, b) in (1, 3, 5, 7)),
+    ("that is in", "that is not in", lambda a, b: b.endswith(tuple(a))),
+    ("same number", "different number", lambda a, b: vowels(a) == vowels(b)),
+    ("same half", "other half", lambda a, b: shared(a[2] + b[2], "abcdefghijklm") in (0, len({a[2], b[2]}))),
+]
+
+
+def puzzles(item):
+    """Each turn's bank, laws, line lengths and letter counts, read from the prompt alone."""
+    bank, laws, lifted = item.messages[0].content.split("\n\n")[-2].split(), {}, set()
+    for say in [item.messages[1].content, *item.turns]:
+        for n, text in re.findall(r"Law (\d): (.*?)\.", say):
+            ((means, wanted),) = [(m, yes in text) for yes, no, m in MEANINGS if yes in text or no in text]
+            laws[n] = [means, wanted, "above" in text]
+        for n in re.findall(r"Law (\d) [^.:]*reversed", say):
+            laws[n][1] ^= True
+        for n in "".join(*re.findall(r"Laws (\d) and (\d) are turned", say) or [""]):
+            laws[n][2] ^= True
+        lifted ^= set(re.findall(r"Law (\d) (?:is lifted|returns)", say))
+        lengths = [int(n) for n in re.findall(r"\d+", re.search("lines have (.*) letters;", say)[1])]
+        counts = {letter.lower(): int(n) for n, letter in re.findall(r"(\d+) ([A-Z])\b", say)}
+        yield bank, [tuple(law) for n, law in laws.items() if n not in lifted], lengths, counts
+
+
+def judge(bank, laws, lengths, counts):
+    """Gives how far tablets, as rows of indexes into the bank, are from each count and in each pair."""
+    tallies = np.array([[word.count(letter) for letter in counts] for word in bank], np.int8)
+    sizes = np.array([len(word) for word in bank], np.int8)
+    broken = np.zeros((2, len(bank), len(bank)), np.int8)
+    for means, wanted, down in laws:
+        broken[int(down)] += np.array([[means(a, b) != wanted for b in bank] for a in bank])
+
+    def errors(tablets):
+        grids = tablets.T.reshape(len(lengths), 4, -1)
+        parts = [
+            abs(tallies.take(tablets.T, 0).sum(0, dtype=np.int8) - np.int8(list(counts.values()))).T,
+            abs(sizes.take(grids).sum(1, dtype=np.int8) - np.int8(lengths)[:, None]),
+            broken[0].take(grids[:, :-1] * len(bank) + grids[:, 1:]),
+            broken[1].take(grids[:-1] * len(bank) + grids[1:]),
+        ]
+        return np.vstack([part.reshape(-1, len(tablets)) for part in parts])
+
+    return errors
+
+
+def search(puzzle, limit):
+    """A tablet and the moves that it took, each the best exchange of two words. Stubborn errors gain weight."""
+    errors, size, rng = judge(*puzzle), 4 * len(puzzle[2]), np.random.default_rng(0)
+    order = rng.permutation(len(puzzle[0]))
+    one, other = np.array([pair for pair in combinations(range(len(order)), 2) if pair[0] < size]).T
+    exchanges = np.tile(np.arange(len(order)), (len(one), 1))
+    exchanges[range(len(one)), one], exchanges[range(len(one)), other] = other, one
+    places, now = exchanges[:, :size].T.copy(), errors(order[None, :size])[:, 0]
+    weights = np.ones(len(now), np.float32)
+    for moves in range(limit):
+        if not now.any():
+            return [puzzle[0][n] for n in order[:size]], moves
+        found = errors(order.take(places).T)
+        for _ in range(50):
+            if (costs := weights @ found).min() < weights @ now - 0.001:
+                break
+            weights += 0.3 * (now > 0)
+        weights = 0.95 * weights + 0.05
+        order, now = order[exchanges[costs.argmin()]], found[:, costs.argmin()]
+    return [], limit
+
+
+def grade(item, texts):
+    return item.grade([Reply(text, text) for text in texts], None)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_references_do_what_the_prompts_say(seed):
+    for item in FAMILY.items(seed):
+        for puzzle, reply in zip(puzzles(item), item.reference(), strict=True):
+            tablet = [puzzle[0].index(word) for word in reply.split("\n", 1)[1].split()]
+            assert len(set(tablet)) == len(tablet)
+            assert not judge(*puzzle)(np.array([tablet])).any()
+
+
+def test_the_grader_agrees_with_the_prompt_on_every_swap_of_two_words():
+    item = next(FAMILY.items(0))
+    for puzzle, step in zip(puzzles(item), item.steps, strict=True):
+        errors, said = judge(*puzzle), step.reference.split("\n", 1)[1].split()
+        for one, other in combinations(range(len(said)), 2):
+            tablet = np.array([puzzle[0].index(word) for word in said])
+            tablet[[one, other]] = tablet[[other, one]]
+            text = "\n".join(" ".join(puzzle[0][n] for n in line) for line in tablet.reshape(-1, 4))
+            assert bool(step.checks[1].fault(text)) == errors(tablet[None]).any()
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda answer, rows: [answer.split(", and")[0], *rows],
+        lambda answer, rows: [answer, "**The tablet**", *(f"*{row.title()},*\n" for row in rows), "Take it."],
+        lambda answer, rows: [answer, "```text", *rows, "```"],
+        lambda answer, rows: [answer, *(f"Line {n}: {row.upper()} (23)" for n, row in enumerate(rows, 1))],
+        lambda answer, rows: [answer, "|-|-|-|-|", *(f"| {row.replace(' ', ' | ')} |" for row in rows)],
+    ],
+    ids=["bare", "markdown", "fence", "labelled", "table"],
+)
+def test_the_form_of_a_tablet_costs_nothing(dress):
+    for item in FAMILY.items(0):
+        texts = ["\n".join(dress(answer, rows)) for answer, *rows in map(str.splitlines, item.reference())]
+        assert grade(item, texts).score == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda line: [line[0][1:] + line[0][0], *line[1:]], "is not in the bank"),
+        (lambda line: [line[1], *line[1:]], "comes twice"),
+        (lambda line: line[1:], "found no tablet"),
+        (lambda line: [*line, "\n", *line], "found no tablet"),
+    ],
+    ids=["invented word", "repeat", "short line", "extra line"],
+)
+def test_one_spoilt_line_loses_the_item(spoil, reason):
+    item = next(FAMILY.items(0))
+    *earlier, last = item.reference()
+    head, line = last.rsplit("\n", 1)
+    result = grade(item, [*earlier, f"{head}\n{' '.join(spoil(line.split()))}"])
+    assert result.score == 0
+    assert reason in result.reason
