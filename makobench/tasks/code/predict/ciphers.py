@@ -1,0 +1,87 @@
+"""A text scrambled for many rounds by whole-string steps, which take their settings from the text itself."""
+
+from random import Random
+from string import ascii_lowercase
+
+from makobench.tasks.code.predict.item import Prediction, prediction, run
+from makobench.tasks.code.predict.pieces import indent, loop
+from makobench.tasks.family import Family
+
+_LENGTHS = range(52, 81, 4)  # even, so that interleaving two halves drops no letter
+_ROUNDS = (24, 28, 32)  # at most 15,360 letters in all, so that a reply has room for every step's text
+_VARIETY = 16  # different letters, after every step
+
+
+def _moves(rng: Random, length: int) -> list[str]:
+    """Steps that reorder the letters. `{k}` is a number read from the text."""
+    half = length // 2
+    strand = rng.choice(["s[j::k]", "s[j::k][::-1]", "s[-1 - j::-k]"])
+    halves = rng.choice([f"t[{half}:], t[:{half}]", f"t[:{half}], t[::-1]", "t[1::2], t[-2::-2]"])
+    key = rng.choice(["num(p[1]) % {}", "(num(p[0]) + num(p[1])) % {}"]).format(rng.randint(3, 5))
+    order = rng.choice(["", ", reverse=True"])
+    return [
+        f"k = {{k}} % 5 + 3\ns = ''.join({strand} for j in range(k))",
+        f"t = turn(s, {{k}})\ns = ''.join(a + b for a, b in zip({halves}))",
+        f"pairs = zip(s, turn(s, {{k}} + 1))\n"
+        f"s = ''.join(a for a, _ in sorted(pairs, key=lambda p: {key}{order}))",
+    ]
+
+
+def _block_sort(rng: Random) -> str:
+    """Sorting forgets where the text began, so the last line brings that back."""
+    return (
+        "order = sorted(range(len(s)), key=lambda j: turn(s, j))\n"
+        f"s = turn(''.join(s[j - {rng.randint(1, 3)}] for j in order), order.index({{k}}))"
+    )
+
+
+def _changes(rng: Random) -> list[str]:
+    """Steps that replace the letters: a running sum, move-to-front and a keyed alphabet."""
+    total = rng.choice(["k + num(c)", "k - num(c)", "k + num(c) + 1"])
+    keyword = rng.choice(["s[{k}:]", "s[{k}::2]", "s[-1 - {k}::-1]"])
+    return [
+        f"k, t = {{k}}, ''\nfor c in s:\n    k = ({total}) % 26\n    t += A[k]\ns = t",
+        f"key, t = turn(A, {{k}}), ''\nfor c in {rng.choice(['s', 'reversed(s)'])}:\n"
+        "    t += A[key.index(c)]\n    key = c + key.replace(c, '')\ns = t",
+        f"key = ''.join(dict.fromkeys({keyword} + A))\ns = s.translate(str.maketrans(A, key))",
+    ]
+
+
+def _steps(rng: Random, length: int) -> list[str]:
+    """Moves and changes take turns, so that a wrong letter is both carried off and passed on."""
+    moves = rng.sample([_block_sort(rng), *rng.sample(_moves(rng, length), 2)], 3)
+    changes = rng.sample(_changes(rng), 3)
+    steps = [step for pair in zip(moves, changes, strict=True) for step in pair]
+    places = rng.sample(range(-6, 6), len(steps))
+    return [step.format(k=f"num(s[{place}])") for step, place in zip(steps, places, strict=True)]
+
+
+def _program(text: str, steps: list[str], rounds: int) -> list[str]:
+    return [
+        f"A = '{ascii_lowercase}'",
+        "num = A.index",
+        "",
+        "def turn(t, k):",
+        *indent(["return t[k:] + t[:k]"]),
+        "",
+        f"s = '{text}'",
+        *loop(steps, rounds, "i, s"),
+    ]
+
+
+def stays_lively(text: str, steps: list[str], rounds: int) -> bool:
+    """Whether every step gives a text that is new and has many different letters."""
+    watched = _program(text, [f"{step}\nprint(s)" for step in steps], rounds)
+    texts = [line for line in run("\n".join(watched)) if line.isalpha()]
+    return len(set(texts)) == len(texts) and all(len(set(each)) >= _VARIETY for each in texts)
+
+
+def _draw(rng: Random, tier: int) -> Prediction:
+    length, rounds = rng.choice(_LENGTHS), rng.choice(_ROUNDS)
+    while True:
+        text, steps = "".join(rng.choices(ascii_lowercase, k=length)), _steps(rng, length)
+        if stays_lively(text, steps, rounds):
+            return prediction(_program(text, steps, rounds))
+
+
+FAMILY = Family("ciphers", "predict", 1, (4,) * 12, _draw)

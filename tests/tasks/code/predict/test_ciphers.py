@@ -1,0 +1,93 @@
+import ast
+import hashlib
+import subprocess
+import sys
+from random import Random
+from string import ascii_lowercase
+
+import pytest
+
+from makobench.tasks.code.predict import ciphers
+from makobench.tasks.code.predict.item import run
+
+
+@pytest.fixture(scope="module")
+def items():
+    return list(ciphers.FAMILY.items(0))
+
+
+def after_each_step(program, statement):
+    """The program with a statement after each line of its loop that sets `s`."""
+    tree = ast.parse(program)
+    rounds = tree.body[-1]
+    extra = ast.parse(statement).body
+    rounds.body = [
+        each for line in rounds.body for each in [line, *extra * ast.unparse(line).startswith("s = ")]
+    ]
+    return ast.unparse(tree)
+
+
+def test_the_program_run_as_a_script_prints_the_key(items):
+    for item in items:
+        done = subprocess.run(
+            [sys.executable, "-IS", "-c", item.program],
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=True,
+        )
+        assert (done.stdout.splitlines(), done.stderr) == (item.key(), ""), item.id
+
+
+def test_the_keys_are_the_same_on_every_python(items):
+    keys = [item.key() for item in items]
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "07a3cd5bd217579d"
+
+
+def test_the_text_keeps_its_length_and_variety_and_can_be_written_out(items):
+    for item in items:
+        texts = [line for line in run(after_each_step(item.program, "print(s)")) if line.isalpha()]
+        (length,) = set(map(len, texts))
+        assert 50 <= length <= 80
+        assert min(len(set(text)) for text in texts) >= 16
+        assert 7_000 < length * len(texts) <= 15_360
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "s[:{0}] + A[num(s[{0}]) - 1] + s[{0} + 1:]",
+        "s[:{0}] + s[{0} + 1:] + s[{0}]",
+        "turn(s, 1)",
+    ],
+    ids=["a wrong letter", "a misplaced letter", "a wrong start"],
+)
+def test_one_slip_spoils_most_of_the_last_line(items, slip):
+    rng = Random(0)
+    for item in items:
+        step, wrong = rng.randrange(120), slip.format(rng.randrange(40))
+        slipping = after_each_step(item.program, f"n += 1\nif n == {step + 1}: s = {wrong}")
+        got, wanted = run(f"n = 0\n{slipping}")[-1], item.key()[-1]
+        assert sum(a != b for a, b in zip(got, wanted, strict=True)) > 0.7 * len(wanted), item.id
+
+
+def test_a_text_that_repeats_or_loses_variety_is_refused():
+    text = ascii_lowercase * 2
+    assert ciphers.stays_lively(text, ["s = turn(s, 1)"], 24)
+    assert not ciphers.stays_lively(text, ["s = turn(s, 2)"], 24)
+    assert not ciphers.stays_lively(text, ["s = s[1:] + 'a'", "s = s[1:] + 'b'"], 24)
+
+
+class FirstChoice(Random):
+    def choice(self, options):
+        return options[0]
+
+    def randint(self, low, high):
+        return low
+
+
+def test_the_steps_give_what_was_worked_out_by_hand():
+    rng = FirstChoice()
+    steps = [*ciphers._moves(rng, 6), ciphers._block_sort(rng), *ciphers._changes(rng)]
+    got = [run("\n".join(ciphers._program("banana", [step.format(k=1)], 1)))[0][2:] for step in steps]
+    assert got == ["bnaana", "naanba", "aaabnn", "baaann", "ccppcc", "aznbbb", "namama"]
