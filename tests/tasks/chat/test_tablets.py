@@ -70,24 +70,23 @@ def judge(bank, laws, lengths, counts):
 
 
 def search(puzzle, limit):
-    """A tablet and the moves that it took, each the best exchange of two words. Stubborn errors gain weight."""
+    """A tablet and its moves, each the best exchange of two words. Stubborn errors gain weight."""
     errors, size, rng = judge(*puzzle), 4 * len(puzzle[2]), np.random.default_rng(0)
     order = rng.permutation(len(puzzle[0]))
     one, other = np.array([pair for pair in combinations(range(len(order)), 2) if pair[0] < size]).T
     exchanges = np.tile(np.arange(len(order)), (len(one), 1))
     exchanges[range(len(one)), one], exchanges[range(len(one)), other] = other, one
     places, now = exchanges[:, :size].T.copy(), errors(order[None, :size])[:, 0]
-    weights = np.ones(len(now), np.float32)
+    weights, moved = np.ones(len(now), np.float32), np.full(len(order), -9)
     for moves in range(limit):
         if not now.any():
             return [puzzle[0][n] for n in order[:size]], moves
         found = errors(order.take(places).T)
-        for _ in range(50):
-            if (costs := weights @ found).min() < weights @ now - 0.001:
-                break
-            weights += 0.3 * (now > 0)
-        weights = 0.95 * weights + 0.05
-        order, now = order[exchanges[costs.argmin()]], found[:, costs.argmin()]
+        costs = weights @ found + 99 * ((moved[one] > moves - 3) & (moved[other] > moves - 3))
+        best = costs.argmin()
+        if costs[best] >= weights @ now:
+            weights = 0.98 * weights + 0.02 + 0.5 * (now > 0)
+        order, now, moved[[one[best], other[best]]] = order[exchanges[best]], found[:, best], moves
     return [], limit
 
 
@@ -102,6 +101,17 @@ def test_the_references_do_what_the_prompts_say(seed):
             tablet = [puzzle[0].index(word) for word in reply.split("\n", 1)[1].split()]
             assert len(set(tablet)) == len(tablet)
             assert not judge(*puzzle)(np.array([tablet])).any()
+
+
+def test_a_short_search_from_the_prompt_alone_finds_other_tablets_that_pass():
+    item = min(FAMILY.items(0), key=lambda item: len("".join(item.reference())))
+    texts = []
+    for puzzle, reply in zip(puzzles(item), item.reference(), strict=True):
+        said, _ = search(puzzle, 1000)
+        lines = (" ".join(said[start : start + 4]) for start in range(0, len(said), 4))
+        texts.append("\n".join([reply.splitlines()[0], *lines]))
+    assert not set(texts) & set(item.reference())
+    assert grade(item, texts).score == 1
 
 
 def test_the_grader_agrees_with_the_prompt_on_every_swap_of_two_words():

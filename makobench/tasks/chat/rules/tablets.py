@@ -31,6 +31,7 @@ SIZES = [
     (6, 9, 5),
 ]
 COUNTED = "acdehilnorstu"  # common enough that no count is met by shunning a few words
+ROOM = 0.17  # the least share of pairs that may be neighbours
 _VOWELS = set("aeiou")
 _LABEL = re.compile(r"^\W*(?:line|row) \d+")
 
@@ -122,8 +123,17 @@ def _decrees(rng: Random) -> Iterator[tuple[str, list[Law]]]:
     yield f"Law 4 is lifted. Law {gone + 1} returns as it last stood, but reversed.", laws[:3]
 
 
+def _roomy(bank: Sequence[str], laws: Sequence[Law]) -> bool:
+    """Laws that all but contradict each other leave too few tablets for anyone to find one."""
+    pairs = list(zip(bank, [*bank[31:], *bank[:31]], strict=True))  # far apart in the alphabet
+    return all(
+        sum(all(law.allows(*pair) for law in laws if law.down == down) for pair in pairs) >= ROOM * len(pairs)
+        for down in (False, True)
+    )
+
+
 def _lay(rng: Random, bank: Sequence[str], laws: Sequence[Law], height: int) -> Tablet | None:
-    """A tablet that keeps the laws, unless they leave so little room that a few tries find none."""
+    """A tablet that keeps the laws, unless a few tries find none."""
     for _ in range(3):
         laid: list[str] = []
         free = rng.sample(bank, len(bank))
@@ -203,9 +213,11 @@ def _turn(
 def draw(rng: Random, tier: int) -> Scene:
     height, counted, turns = rng.choice(SIZES)
     character = draw_character(rng, turns)
-    bank = sorted(rng.sample(material("tablets")["words"].split(), BANK))
     while True:
+        bank = sorted(rng.sample(material("tablets")["words"].split(), BANK))
         decrees = list(_decrees(rng))[:turns]
+        if not all(_roomy(bank, laws) for _, laws in decrees):
+            continue
         tablets = [laid for _, laws in decrees if (laid := _lay(rng, bank, laws, height))]
         if len(tablets) == turns:
             break
