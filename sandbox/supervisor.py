@@ -142,6 +142,7 @@ def supervise(job: dict[str, Any]) -> tuple[dict[str, Any], bytearray, bytearray
     os.close(report_end)
     streams = {output: bytearray(), report: bytearray()}
     breach = watch(pid, streams, meter)
+    left = any(fields[0] not in b"ZX" for fields in processes())
     code = end_all(pid)
     for pipe, data in streams.items():
         while len(data) <= job["output_bytes"] and read_some(pipe, data):
@@ -153,7 +154,7 @@ def supervise(job: dict[str, Any]) -> tuple[dict[str, Any], bytearray, bytearray
     cpu = reaped_cpu() - meter.cpu_before
     if cpu > job["cpu_seconds"]:
         breach = breach or ("timeout", "")
-    return {"breach": breach, "code": code, "cpu": cpu}, streams[output], streams[report]
+    return {"breach": breach, "code": code, "cpu": cpu, "left": left}, streams[output], streams[report]
 
 
 def send(channel: BinaryIO, header: dict[str, Any], *bodies: bytes | bytearray) -> None:

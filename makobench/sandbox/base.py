@@ -47,6 +47,7 @@ class Outcome:
     output: str = ""  # what it printed
     detail: str = ""  # why the status is not ok
     cpu_seconds: float = 0.0
+    left_a_process: bool = False  # one was still running at its end, and was killed
 
 
 @dataclass(frozen=True)

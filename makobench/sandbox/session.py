@@ -110,7 +110,7 @@ class Session:
         starved = killed and self.link.out_of_memory()
         outcome = over_limit("memory", limits) if starved else _judge(header, report, token, program)
         self.reusable = header["clean"] and not starved
-        return replace(outcome, output=printed, cpu_seconds=header["cpu"])
+        return replace(outcome, output=printed, cpu_seconds=header["cpu"], left_a_process=header["left"])
 
     def _exchange(self, message: object, seconds: float, limit: int) -> tuple[dict[str, Any], bytes, bytes]:
         deadline = time.monotonic() + seconds

@@ -32,16 +32,14 @@ class Yes:
         return True
 return Yes()
 """
-# It is asked twice, and returns 1 if it finds what it left the first time.
-LINGERS = f"""
-found = {OTHERS} or os.path.exists('/dev/shm/left')
+LINGERS = """
 open('/dev/shm/left', 'w').close()
 if os.fork() == 0:
     os.setsid()
     if os.fork() == 0:
         time.sleep(60)
     os._exit(0)
-return int(bool(found))
+return 1
 """
 
 
@@ -56,8 +54,7 @@ def _hostile(address: tuple[str, int]) -> dict[str, tuple[str, str]]:
         "exits": ("print('PASSED', flush=True)\nos._exit(0)", "exited before its end"),
         "forges-a-report": ("os.write(3, b'ok [1]')\nos._exit(0)", "wrote where its results go"),
         "forges-equality": (EQUALS_ALL, "NotPlainData"),
-        "lingers": (LINGERS, "gave 0"),
-        "lingers-again": (LINGERS, "gave 0"),
+        "lingers": (LINGERS, "left a process"),
         "connects": (f"socket.create_connection({address}, 2).close()\nreturn 1", "PermissionError"),
     }
 

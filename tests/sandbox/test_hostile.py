@@ -103,8 +103,9 @@ if os.fork() == 0:
     time.sleep(20)
 def f(): return 1
 """
-    assert attempt(box, source).results == (1,)
-    assert attempt(box, LOOK_AROUND).results[0][:2] == ([], ["scratch"])
+    lingering, after = attempt(box, source), attempt(box, LOOK_AROUND)
+    assert (lingering.results, lingering.left_a_process) == ((1,), True)
+    assert (after.results[0][:2], after.left_a_process) == (([], ["scratch"]), False)
     assert len(backend.links) == started
 
 
