@@ -10,7 +10,7 @@ _NO_CARD = re.compile(
     r"|busy or unavailable|uncorrectable ECC"
 )
 _NO_MEMORY = re.compile(r"out of memory|(failed|unable) to allocate|bad_alloc", re.IGNORECASE)
-_TOO_NEW = re.compile(r"unknown (model architecture|pre-tokenizer type|tokenizer): '[^'\n]*'")
+_TOO_NEW = re.compile(r"un(known|supported) (model architecture|pre-tokenizer type|tokenizer): '[^'\n]*'")
 _UNREADABLE = re.compile(r"Permission denied|Input/output error|No such file|mmap failed|read error")
 _CAUSE = re.compile(r"(?:error loading model|failed to initialize the context): (.+)")
 

@@ -88,7 +88,9 @@ def test_an_engine_that_dies_or_hangs_is_our_fault(tmp_path, blow, words):
     [
         ("cudaMalloc failed: out of memory", OutOfMemory),
         ("error loading model: unknown model architecture: 'novel'", EngineTooOld),
+        ("error loading model: unsupported model architecture: 'gptj'", EngineTooOld),
         ("error loading model vocabulary: unknown pre-tokenizer type: 'novel'", EngineTooOld),
+        ("error loading model: unsupported model architecture: 'gptj'", EngineTooOld),
         ("error loading model: read error: Input/output error", Fault),
         ("ggml_cuda_init: no CUDA-capable device is detected", RigFault),
         (

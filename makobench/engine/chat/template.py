@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from makobench.errors import Fault
-from makobench.text import one_line
+from makobench.text import ending, one_line
 
 
 class TemplateFault(Exception):
@@ -57,7 +57,7 @@ class _Renderer:
             return dict(json.loads(line))
         if child.returncode == -signal.SIGPROF:
             raise Runaway("it does not finish")
-        raise Fault(f"The template renderer ended with status {child.returncode}.", "Run the command again.")
+        raise Fault(f"The template renderer ended with {ending(child.wait())}.", "Run the command again.")
 
     def close(self) -> None:
         if child := self._child:

@@ -69,6 +69,7 @@ def _threads() -> int:
 def quantize(source: Path, target: Path, quant: str) -> None:
     params = C.llama_model_quantize_default_params()
     params.ftype = getattr(C, f"LLAMA_FTYPE_MOSTLY_{quant}", None) or _unknown_quant(quant)
+    params.nthread = _threads()
     _log.clear()
     if C.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(params)):
         cause = "".join(_log).strip().rpartition("\n")[2]
@@ -207,6 +208,8 @@ class Context:
         for feed in feeds:
             for position.value, token in enumerate(feed.tokens, feed.start):
                 index = C.llama_batch_ext_add_token(self._batch, feed.slot, token)
+                if index < 0:
+                    raise Fault(f"The engine refused token {token} for slot {feed.slot} (code {index}).")
                 C.llama_batch_ext_set_pos(self._batch, index, pointer)
             if feed.predict:
                 C.llama_batch_ext_set_output_logits(self._batch, index, True)
