@@ -45,4 +45,4 @@ def draw(rng: Random, tier: int) -> Scene:
     return Scene.of(prompt(character.sheet(rng, tier), f"{reason} {told}{also}"), steps)
 
 
-FAMILY = Family("rationed", "rules", 1, (1, 1, 1, 1, 2, 3, 4), draw)
+FAMILY = Family("rationed", "rules", 1, (1, 1, 1, 1, 2, 3, 4, 1, 3), draw)

@@ -50,4 +50,4 @@ def draw(rng: Random, tier: int) -> Scene:
     return Scene.of(prompt(character.sheet(rng, tier), _STANDING, manner(rng, base)), steps)
 
 
-FAMILY = Family("stacking", "rules", 1, (1, 1, 1, 1, 2, 2, 3, 4), draw)
+FAMILY = Family("stacking", "rules", 1, (1, 1, 1, 1, 2, 2, 3, 4, 1, 3), draw)
