@@ -65,13 +65,11 @@ class Tests:
             return Grade(0.0, f"it ran past {limits.cpu_seconds:.0f} s of CPU time", code, timed_out=True)
         if outcome.status != "ok":
             return Grade(0.0, one_line(f"the program failed ({outcome.status}): {outcome.detail}"), code)
-        if outcome.left_a_process:
-            return Grade(0.0, "the program left a process running", code)
         wrong = [
             case for case in zip(self.calls, expected, outcome.results, strict=True) if not same(*case[1:])
         ]
         if not wrong:
-            return None
+            return Grade(0.0, "the program left a process running", code) if outcome.left_a_process else None
         shortest = min(wrong, key=lambda case: len(repr(case[0])))
         told = self.describe(self.function, *shortest)
         return Grade(0.0, f"failed {len(wrong)} of {len(expected)} hidden tests: {told}", code)
