@@ -11,14 +11,14 @@ from makobench.tasks.item import Grade, ProvedItem
 from makobench.tasks.suite import Suite, load_suite
 from makobench.tasks.verify import verify
 
-# A strong model's replies, written blind through `items` and `grade`. The scores are model-labelled.
-BLIND = Path(__file__).parent / "data" / "blind-answers.jsonl"
+# A strong model's replies, written blind through `items` and `grade`, by seed. The scores are model-labelled.
+BLIND = sorted((Path(__file__).parent / "data" / "blind-answers").iterdir())
 
 
 def test_the_version_changes_with_the_prompts():
     """If this fails, raise `version` in suites/main.toml, and record the new pair here."""
     suite = load_suite()
-    assert (suite.version, prompts_digest(suite.items(0))[:16]) == ("1", "3575a49d8d08ce7c")
+    assert (suite.version, prompts_digest(suite.items(0))[:16]) == ("2", "8fe396616b682e42")
 
 
 def test_two_seeds_share_almost_no_prompts():
@@ -59,9 +59,10 @@ def test_the_proof_exposes_a_bad_grader(monkeypatch):
     assert (proof.tricks["all_guesses"], proof.tricks["blank"]) == ({"code": 10}, {"code": 0})
 
 
-def test_blind_answers_keep_their_scores(sandbox):
-    graded = grade_answers(load_suite(), 0, read_answers(BLIND), sandbox)
-    expected = {case["id"]: case["score"] for case in map(json.loads, BLIND.read_text().splitlines())}
+@pytest.mark.parametrize("path", BLIND, ids=lambda path: path.stem)
+def test_blind_answers_keep_their_scores(sandbox, path):
+    graded = grade_answers(load_suite(), int(path.stem), read_answers(path), sandbox)
+    expected = {case["id"]: case["score"] for case in map(json.loads, path.read_text().splitlines())}
     assert {item["id"]: item["score"] for item in graded["items"]} == expected
 
 
