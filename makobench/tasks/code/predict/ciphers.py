@@ -1,4 +1,4 @@
-"""A text scrambled for many rounds by whole-string steps, which take their settings from the text itself."""
+"""A text scrambled round after round by whole-string steps, which take their settings from the text itself."""
 
 from random import Random
 from string import ascii_lowercase
@@ -7,8 +7,8 @@ from makobench.tasks.code.predict.item import Prediction, prediction, run
 from makobench.tasks.code.predict.pieces import indent, loop
 from makobench.tasks.family import Family
 
-_LENGTHS = range(52, 81, 4)  # even, so that interleaving two halves drops no letter
-_ROUNDS = (24, 28, 32)  # at most 15,360 letters in all, so that a reply has room for every step's text
+_LENGTHS = range(40, 65, 4)  # even, so that interleaving two halves drops no letter
+_ROUNDS = 8  # a round takes some 30 tokens a letter to work out, so the longest texts fill a reply
 _VARIETY = 16  # different letters, after every step
 
 
@@ -77,11 +77,11 @@ def stays_lively(text: str, steps: list[str], rounds: int) -> bool:
 
 
 def _draw(rng: Random, tier: int) -> Prediction:
-    length, rounds = rng.choice(_LENGTHS), rng.choice(_ROUNDS)
+    length = rng.choice(_LENGTHS)
     while True:
         text, steps = "".join(rng.choices(ascii_lowercase, k=length)), _steps(rng, length)
-        if stays_lively(text, steps, rounds):
-            return prediction(_program(text, steps, rounds))
+        if stays_lively(text, steps, _ROUNDS):
+            return prediction(_program(text, steps, _ROUNDS))
 
 
 FAMILY = Family("ciphers", "predict", 1, (4,) * 12, _draw)

@@ -10,22 +10,9 @@ from makobench.tasks.code.predict.pieces import indent
 from makobench.tasks.family import Family
 from makobench.tasks.item import ProvedItem
 
-# Rows, columns and generations. At a token a digit, writing every generation takes under 10,000 tokens.
-_SIZES = (
-    (7, 8, 42),
-    (7, 9, 48),
-    (8, 8, 56),
-    (8, 9, 58),
-    (8, 9, 66),
-    (8, 10, 66),
-    (9, 9, 72),
-    (9, 10, 70),
-    (9, 10, 76),
-    (9, 11, 74),
-    (10, 10, 78),
-    (10, 11, 76),
-)
-_MODULI = (6, 7, 8)  # a digit serves as a negative index, so none may exceed the shortest side
+# Rows, columns and generations. A cell takes some 25 tokens to work out, so the largest fill a reply.
+_SIZES = tuple((7, width, generations) for generations in (6, 7, 9, 11) for width in (7, 8, 9))
+_MODULI = (6, 7)  # a digit serves as a negative index, so none may exceed the shortest side
 _OFFSETS = [offset for offset in product(range(-3, 4), repeat=2) if offset != (0, 0)]
 
 

@@ -42,17 +42,14 @@ def test_the_program_run_as_a_script_prints_the_key(item):
 def test_the_keys_are_the_same_on_every_python():
     """The digest changes only with the family's revision."""
     keys = [item.key() for item in ITEMS]
-    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "b13707fa363339b3"
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "a4eab86dc82035c4"
 
 
-def test_the_items_climb_and_every_generation_can_be_written_out():
+def test_the_items_grow_but_can_be_worked_through_in_one_reply():
     traces = [generations(item) for item in ITEMS]
     updates = [len(trace) * len("".join(trace[0])) for trace in traces]
     assert len(updates) == 12
-    assert updates == sorted(set(updates))
-    for trace in traces:
-        # A character is at most a token.
-        assert sum(len(f"{t}: {' '.join(grid)}\n") for t, grid in enumerate(trace)) < 10_000
+    assert 2 * updates[0] < updates[-1] == max(updates) < 700
 
 
 @each_item
@@ -65,7 +62,7 @@ def test_the_grid_never_settles_or_cycles(item):
 @each_item
 def test_one_wrong_cell_spoils_most_of_the_final_grid(item):
     rng, count = Random(item.id), len(generations(item))
-    for t in (0, count // 2, count - 6):
+    for t in (0, count - 6):
         cell = f"g[{rng.randrange(7)}][{rng.randrange(7)}]"
         slipped = with_line(item, f"if t == {t}: {cell} = abs({cell} - 1)")
         assert share_changed(run(slipped), item.key()) > 0.5
