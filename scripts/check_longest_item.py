@@ -2,7 +2,7 @@
 
     python scripts/check_longest_item.py VOCABULARY.gguf
 
-The model borrows that file's tokenizer, so that prompts have their real lengths.
+The model borrows that file's ChatML tokenizer, so that prompts have their real lengths.
 """
 
 import argparse
@@ -21,16 +21,20 @@ from makobench.store import runs
 from makobench.tasks.suite import load_suite
 from tests.support.synthetic import TINY, write_gguf
 
+ENDINGS = ("<|im_end|>", "<|endoftext|>")
+
 
 def write_model(path: Path, vocabulary: Path) -> None:
     fields = gguf.GGUFReader(vocabulary).fields
     keys = {name: field.contents() for name, field in fields.items() if name.startswith("tokenizer.ggml.")}
     size = len(keys["tokenizer.ggml.tokens"])
     write_gguf(path, replace(TINY, vocabulary=size, keys=keys), weights=True)
-    # A loud row for the end of the turn, or each reply would babble up to its limit.
+    # Loud and opposite rows for two tokens that end a turn, or replies would fill the context.
     output = next(t.data for t in gguf.GGUFReader(path, "r+").tensors if t.name == "output.weight")
-    row, kind = output[keys["tokenizer.ggml.eos_token_id"]], gguf.GGMLQuantizationType.Q8_0
-    row[:] = gguf.quantize(3 * gguf.dequantize(row, kind), kind)
+    kind, tokens = gguf.GGMLQuantizationType.Q8_0, keys["tokenizer.ggml.tokens"]
+    row = gguf.dequantize(output[0], kind)
+    for token, loudness in zip(ENDINGS, (3, -3), strict=True):
+        output[tokens.index(token)] = gguf.quantize(loudness * row, kind)
 
 
 def main() -> None:

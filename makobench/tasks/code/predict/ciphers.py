@@ -1,4 +1,4 @@
-"""A text scrambled round after round by whole-string steps, which take their settings from the text itself."""
+"""A text scrambled round after round by steps that take their settings from the text itself."""
 
 from random import Random
 from string import ascii_lowercase
