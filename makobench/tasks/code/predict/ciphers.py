@@ -7,8 +7,8 @@ from makobench.tasks.code.predict.item import Prediction, prediction, run
 from makobench.tasks.code.predict.pieces import indent, loop
 from makobench.tasks.family import Family
 
-_LENGTHS = range(40, 65, 4)  # even, so that interleaving two halves drops no letter
-_ROUNDS = 8  # a round takes some 30 tokens a letter to work out, so the longest texts fill a reply
+_LENGTHS = range(44, 69, 4)  # even, so that interleaving two halves drops no letter
+_ROUNDS = 4  # a round takes some 55 tokens a letter to work out, so the longest texts fill a reply
 _VARIETY = 16  # different letters, after every step
 
 

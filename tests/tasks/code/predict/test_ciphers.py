@@ -41,16 +41,16 @@ def test_the_program_run_as_a_script_prints_the_key(items):
 
 def test_the_keys_are_the_same_on_every_python(items):
     keys = [item.key() for item in items]
-    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "a1e534104c1443d6"
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "c65a15590f7d52bd"
 
 
 def test_the_text_keeps_its_length_and_variety_and_can_be_written_out(items):
     for item in items:
         texts = [line for line in run(after_each_step(item.program, "print(s)")) if line.isalpha()]
         (length,) = set(map(len, texts))
-        assert 40 <= length <= 64
+        assert 44 <= length <= 68
         assert min(len(set(text)) for text in texts) >= 16
-        assert len(texts) == 48
+        assert len(texts) == 24
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_the_text_keeps_its_length_and_variety_and_can_be_written_out(items):
 def test_one_slip_spoils_most_of_the_last_line(items, slip):
     rng = Random(0)
     for item in items:
-        step, wrong = rng.randrange(24), slip.format(rng.randrange(40))
+        step, wrong = rng.randrange(12), slip.format(rng.randrange(40))
         slipping = after_each_step(item.program, f"n += 1\nif n == {step + 1}: s = {wrong}")
         got, wanted = run(f"n = 0\n{slipping}")[-1], item.key()[-1]
         assert sum(a != b for a, b in zip(got, wanted, strict=True)) > 0.7 * len(wanted), item.id

@@ -25,4 +25,4 @@ def test_no_output_can_be_copied_from_its_prompt():
 def test_the_keys_are_the_same_on_every_python():
     """The digest changes only with a family's revision."""
     keys = [item.key() for item in generate(PACKAGE, 0)]
-    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "975800097984cafa"
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "901ff73ec8318dad"
