@@ -15,7 +15,7 @@ _BARE_LIST = re.compile(r"\W*\w+(?:, \w+)+, (?:and|or) \w+\W*")
 def recalls_alone(right: str, kind: str, question: Question) -> Check:
     """The reply gives `right`, and lists nothing else of its kind beside it. `kind` names a pool."""
     check = recalls(right, pool(kind), question)
-    names = [*pool(kind), *material("kindred")[kind].split(", ")]
+    names = [*pool(kind), *filter(None, material("kindred").get(kind, "").split(", "))]
 
     def fault(reply: str) -> str:
         text = re.sub(r'[*_`"]', "", spoken(reply) if says(spoken(reply), right) else reply).lower()
