@@ -41,9 +41,9 @@ def ask(arguments: list[str], run: int, slots: int = CPU_SLOTS, kill_after: int 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("--sample", default="20")
+    parser.add_argument("--sample", help="how many items to ask; by default the quick slice")
     options = parser.parse_args()
-    arguments = [options.model, "--sample", options.sample]
+    arguments = [options.model, *(["--sample", options.sample] if options.sample else ["--quick"])]
     with tempfile.TemporaryDirectory() as home:
         os.environ["MAKOBENCH_HOME"] = home
         ask(arguments, 1)
