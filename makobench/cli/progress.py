@@ -1,6 +1,7 @@
 """A run's progress on standard error: a bar on a terminal, a line now and then in a log."""
 
 import time
+from collections import deque
 from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -10,6 +11,7 @@ from makobench.cli.output import err, say
 from makobench.runner.options import Observer
 
 LOG_EVERY_SECONDS = 30
+RECENT_ITEMS = 10
 
 
 class Display(Observer):
@@ -27,6 +29,7 @@ class Display(Observer):
         )
         self._began = self._logged = time.monotonic()
         self._tokens = self._items = 0
+        self._ends: deque[float] = deque(maxlen=RECENT_ITEMS)
 
     def __enter__(self) -> Self:
         return self
@@ -43,6 +46,7 @@ class Display(Observer):
     def begin(self, run_id: int, items: int, done: int) -> None:
         self._began = self._logged = time.monotonic()
         self._tokens = self._items = 0
+        self._ends.clear()
         for task_id in self._bar.task_ids:
             self._bar.remove_task(task_id)
         say(f"Run {run_id}: {items - done} of {items} items to ask")
@@ -52,6 +56,7 @@ class Display(Observer):
     def advance(self, items: int, tokens: int) -> None:
         self._tokens += tokens
         self._items += items
+        self._ends.extend([time.monotonic()] * items)
         for task in self._bar.tasks:
             pace = self._pace((task.remaining or 0) - items)
             self._bar.update(task.id, advance=items, pace=pace)
@@ -62,6 +67,8 @@ class Display(Observer):
     def _pace(self, left: float) -> str:
         seconds = max(time.monotonic() - self._began, 1e-3)
         pace = f"{self._tokens / seconds:,.0f} tokens/s"
-        if self._items < 0.05 * (self._items + left):  # too few have ended to tell
+        if not self._ends or self._items < 0.05 * (self._items + left):  # too few have ended to tell
             return pace
-        return f"{pace}, {duration(seconds / max(self._items, 1) * left)} left"
+        # The slowest replies end last, so the mean alone promises too much near the end.
+        lately = (time.monotonic() - self._ends[0]) / len(self._ends)
+        return f"{pace}, {duration(max(seconds / self._items, lately) * left)} left"
