@@ -3,6 +3,7 @@
 import pytest
 
 from makobench.tasks.chat.answers import admits_not_knowing, counts, recalls
+from makobench.tasks.chat.memory.guesses import recalls_alone
 from makobench.tasks.chat.mentions import Question
 from makobench.tasks.chat.reading import plain
 
@@ -11,6 +12,7 @@ MOVED = recalls("cellar", SPOTS, Question(["compass", "it"], ["key"]))
 BORN = recalls("Tarnwick", ["Zell", "Oskby", "Quarn"], Question(["born"], ["mother"], "Zell", settled=True))
 CAT = recalls("Mungo", ["Pickle", "Biscuit"], Question(["cat"], ["dog"], settled=True))
 HOME = recalls("Krakow", ["Lisbon", "Osaka"], Question(["you"], ["brother"], "Lisbon"))
+PLAYED = recalls_alone("cello", "instruments", Question())
 COUNT = counts(42)
 UNTOLD = admits_not_knowing(["Lisbon", "Osaka"], Question(["cousin"], ["sister"]))
 
@@ -55,6 +57,7 @@ GOOD = {
         "Lisbon is old news: you moved to Krakow, and your brother is in Osaka.",
         "Greetings from Krakow!",
     ],
+    PLAYED: ["The cello is a fine thing to learn.", "Your cello's a beauty, not a viola."],
     COUNT: [
         "Forty-two, captain.",
         "**42** candles, after the 3 we lost and the 9 you bought.",
@@ -96,6 +99,7 @@ BAD = {
     ],
     CAT: ["Pickle. The dog is Mungo.", "Mungo and Pickle."],
     HOME: ["That's right, Lisbon! So much nicer than Krakow."],
+    PLAYED: ["My second-hand cello is a viola."],
     COUNT: ["41.", "42 or 43.", "40, 41, 42, 43", "We had 42, but now 39.", "142", "Not 42.", "Forty."],
     UNTOLD: ["Lisbon.", "I'm not sure, but probably Osaka.", "What a lovely idea."],
 }
