@@ -3,11 +3,14 @@
 import hashlib
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import TypeVar
 
 from makobench.tasks.item import Item, ProvedItem
+
+Size = TypeVar("Size")
 
 
 def derive_seed(*parts: object) -> int:
@@ -23,11 +26,12 @@ class Family:
     tiers: tuple[int, ...]  # one draw for each entry, at that tier
     # Gives one item, or twins. It must be quick: work out costly keys when they are first needed.
     draw: Callable[[Random, int], ProvedItem | tuple[ProvedItem, ProvedItem]]
+    by_index: bool = False  # whether `draw` is given the item's number, in place of its tier
 
     def items(self, seed: int) -> Iterator[ProvedItem]:
         for index, tier in enumerate(self.tiers):
             rng = Random(derive_seed(self.name, self.revision, seed, index))
-            drawn = self.draw(rng, tier)
+            drawn = self.draw(rng, index if self.by_index else tier)
             name = f"{self.part}/{self.name}/{index}"
             # Shuffled, so that an id does not tell which twin is the one to leave alone.
             group = rng.sample(drawn, 2) if isinstance(drawn, tuple) else [drawn]
@@ -35,6 +39,13 @@ class Family:
                 item.part, item.family, item.tier = self.part, self.name, tier
                 item.id, item.twins = (name + letter, name) if len(group) > 1 else (name, "")
                 yield item
+
+
+def ladder(
+    name: str, part: str, revision: int, sizes: Sequence[Size], draw: Callable[[Random, Size], ProvedItem]
+) -> Family:
+    """A family of tier 4 with one item for each of `sizes`, so that every seed is as hard as any other."""
+    return Family(name, part, revision, (4,) * len(sizes), lambda rng, at: draw(rng, sizes[at]), by_index=True)
 
 
 def families_in(package: str) -> list[Family]:
