@@ -268,13 +268,13 @@ class _Project(World):
 class _Steps(Sequence[Turn]):
     """Read all, then write. The search is put off until a turn is asked for."""
 
-    index: Callable[[], Index]
+    drawn: Callable[[], Index]
 
     def __len__(self) -> int:
         return 2
 
     def __getitem__(self, at: Any) -> Any:
-        return [[_OLD(), _INDEX()], [_WRITE(pins(self.index().best.items()))]][at]
+        return [[_OLD(), _INDEX()], [_WRITE(pins(self.drawn().best.items()))]][at]
 
 
 def _draw(rng: Random, size: int) -> Errand:
