@@ -1,13 +1,16 @@
 """A text scrambled round after round by steps that take their settings from the text itself."""
 
+from itertools import product
 from random import Random
 from string import ascii_lowercase
 
-from makobench.tasks.code.predict.item import Prediction, prediction, run
+from makobench.tasks.code.predict.item import run
+from makobench.tasks.code.predict.notebook import Notebook, notebook
 from makobench.tasks.code.predict.pieces import indent, loop
-from makobench.tasks.family import Family
+from makobench.tasks.family import ladder
 
-_LENGTHS = range(44, 69, 4)  # even, so that interleaving two halves drops no letter
+# Turns and letters. The lengths are even, so that interleaving two halves drops no letter.
+_SIZES = tuple(product((4, 5, 6), (52, 56, 60, 64)))
 _ROUNDS = 4  # a round takes some 55 tokens a letter to work out, so the longest texts fill a reply
 _VARIETY = 16  # different letters, after every step
 
@@ -69,19 +72,27 @@ def _program(text: str, steps: list[str], rounds: int) -> list[str]:
     ]
 
 
-def stays_lively(text: str, steps: list[str], rounds: int) -> bool:
-    """Whether every step gives a text that is new and has many different letters."""
+def lively_end(text: str, steps: list[str], rounds: int) -> str | None:
+    """The last text, if every step gives one that is new and has many different letters."""
     watched = _program(text, [f"{step}\nprint(s)" for step in steps], rounds)
     texts = [line for line in run("\n".join(watched)) if line.isalpha()]
-    return len(set(texts)) == len(texts) and all(len(set(each)) >= _VARIETY for each in texts)
+    lively = len(set(texts)) == len(texts) and all(len(set(each)) >= _VARIETY for each in texts)
+    return texts[-1] if lively else None
 
 
-def _draw(rng: Random, tier: int) -> Prediction:
-    length = rng.choice(_LENGTHS)
-    while True:
-        text, steps = "".join(rng.choices(ascii_lowercase, k=length)), _steps(rng, length)
-        if stays_lively(text, steps, _ROUNDS):
-            return prediction(_program(text, steps, _ROUNDS))
+def _draw(rng: Random, size: tuple[int, int]) -> Notebook:
+    turns, length = size
+    cells: list[list[str]] = []
+    text = ""
+    while len(cells) < turns:
+        # A later cell takes in a few more letters, so a text that no steps suit is not drawn for ever.
+        fresh = "".join(rng.choices(ascii_lowercase, k=rng.randint(3, 6) if cells else length))
+        start, steps = text[len(fresh) :] + fresh, _steps(rng, length)
+        if end := lively_end(start, steps, _ROUNDS):
+            onward = [f"s = s[{len(fresh)}:] + '{fresh}'", *loop(steps, _ROUNDS, "i, s")]
+            cells.append(onward if cells else _program(start, steps, _ROUNDS))
+            text = end
+    return notebook(cells)
 
 
-FAMILY = Family("ciphers", "predict", 1, (4,) * 12, _draw)
+FAMILY = ladder("ciphers", "predict", 2, _SIZES, _draw)

@@ -2,10 +2,11 @@
 
 from random import Random
 
-from makobench.tasks.code.predict.item import Prediction, prediction
+from makobench.tasks.code.predict.notebook import Notebook, notebook
 from makobench.tasks.code.predict.pieces import indent, numbers
-from makobench.tasks.family import Family
+from makobench.tasks.family import ladder
 
+_TURNS = (4, 4, 5, 5, 5, 6, 6)
 _ROUNDS = 160  # a terse trace should take about 80 tokens a round
 
 
@@ -68,8 +69,7 @@ def _routines(rng: Random, mod: int) -> list[str]:
     ]
 
 
-def _draw(rng: Random, tier: int) -> Prediction:
-    mod, size = rng.choice((23, 29, 31)), rng.randint(5, 6)
+def _schedule(rng: Random, mod: int, size: int) -> list[str]:
     turn = [
         f"j = (x + i) % {size}",
         f"if i % {rng.choice((17, 19, 23))} == 0:",
@@ -81,17 +81,38 @@ def _draw(rng: Random, tier: int) -> Prediction:
         f"x %= {mod}",  # every yielded value stays in `x`, so that no slip is washed out
         f"if i % {_ROUNDS // 4} == 0:\n    print(x, t, *row)",
     ]
-    return prediction(
-        [
-            "class A(Exception): pass\nclass B(A): pass\n",
-            *_routines(rng, mod),
-            f"t, row = {rng.randrange(mod)}, {numbers(rng, 7, mod)}",
-            f"jobs = [job(n) for n in {numbers(rng, size, mod)}]",
-            f"x = sum(map(next, jobs)) % {mod}",
-            f"for i in range(1, {_ROUNDS + 1}):",
-            *indent(turn),
-        ]
-    )
+    return [f"for i in range(1, {_ROUNDS + 1}):", *indent(turn)]
 
 
-FAMILY = Family("coroutines", "predict", 1, (4,) * 7, _draw)
+def _first(rng: Random, mod: int) -> list[str]:
+    size = rng.randint(5, 6)
+    return [
+        "class A(Exception): pass\nclass B(A): pass\n",
+        *_routines(rng, mod),
+        f"t, row = {rng.randrange(mod)}, {numbers(rng, 7, mod)}",
+        f"jobs = [job(n) for n in {numbers(rng, size, mod)}]",
+        f"x = sum(map(next, jobs)) % {mod}",
+        *_schedule(rng, mod, size),
+    ]
+
+
+def _later(rng: Random, mod: int) -> list[str]:
+    """Redefines two of the routines, and starts new jobs from the printed values."""
+    size, routines = rng.randint(5, 6), _routines(rng, mod)
+    del routines[rng.randrange(len(routines))]
+    return [
+        # Where the old jobs stood was never printed, so what their `finally` does to the list is undone.
+        "kept = row[:]\nfor old in jobs:\n    old.close()\nrow = kept\n",
+        *routines,
+        f"jobs = [job(n) for n in row[:{size}]]",
+        f"x = (x + sum(map(next, jobs))) % {mod}",
+        *_schedule(rng, mod, size),
+    ]
+
+
+def _draw(rng: Random, turns: int) -> Notebook:
+    mod = rng.choice((23, 29, 31))
+    return notebook([_first(rng, mod), *(_later(rng, mod) for _ in range(turns - 1))])
+
+
+FAMILY = ladder("coroutines", "predict", 2, _TURNS, _draw)

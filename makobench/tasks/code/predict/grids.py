@@ -1,17 +1,19 @@
 """A grid of digits that evolves chaotically, so that one wrong cell spoils the final grid."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from random import Random
 
-from makobench.tasks.code.predict.item import Prediction, prediction
+from makobench.tasks.code.predict.notebook import Notebook, notebook
 from makobench.tasks.code.predict.pieces import indent
-from makobench.tasks.family import Family
-from makobench.tasks.item import ProvedItem
+from makobench.tasks.family import ladder
 
-# Rows, columns and generations. A cell takes some 25 tokens to work out, so the largest fill a reply.
-_SIZES = tuple((7, width, generations) for generations in (6, 7, 9, 11) for width in (7, 8, 9))
+_HEIGHT = 7
+# Turns, columns and generations a turn. A digit takes some 25 tokens, so the largest fill a reply.
+_SIZES = (
+    *((4, 7, 8), (4, 8, 9), (4, 7, 11), (4, 9, 9)),
+    *((5, 7, 10), (5, 9, 8), (5, 8, 10), (5, 9, 9)),
+    *((6, 7, 10), (6, 8, 9), (6, 7, 11), (6, 8, 10)),
+)
 _MODULI = (6, 7)  # a digit serves as a negative index, so none may exceed the shortest side
 _OFFSETS = [offset for offset in product(range(-3, 4), repeat=2) if offset != (0, 0)]
 
@@ -83,32 +85,27 @@ def _moves(rng: Random) -> list[str]:
     ]
 
 
-def _program(rng: Random, height: int, width: int, generations: int) -> list[str]:
-    mod = rng.choice(_MODULI)
-    start = " ".join("".join(str(rng.randrange(mod)) for _ in range(width)) for _ in range(height))
+def _era(rng: Random, mod: int, span: str, setup: list[str]) -> list[str]:
+    """A new rule, and the generations that follow it. The grid that it prints is all that it leaves."""
     return [
         "def cell(r, c):",
         *indent(_rule(rng, mod)),
         "",
-        f'start = "{start}"',
-        "g = [[int(d) for d in row] for row in start.split()]",
-        f"for t in range({generations}):",
+        *setup,
+        f"for t in range({span}):",
         *indent(["h, w = len(g), len(g[0])", *_sweep(rng), *_moves(rng)]),
         "for row in g:",
         *indent(["print(*row)"]),
     ]
 
 
-def _draw(rng: Random, tier: int, size: tuple[int, int, int] = _SIZES[0]) -> Prediction:
-    return prediction(_program(rng, *size))
+def _draw(rng: Random, size: tuple[int, int, int]) -> Notebook:
+    turns, width, generations = size
+    mod = rng.choice(_MODULI)
+    start = " ".join("".join(str(rng.randrange(mod)) for _ in range(width)) for _ in range(_HEIGHT))
+    setup = [f'start = "{start}"', "g = [[int(d) for d in row] for row in start.split()]"]
+    spans = [f"{turn * generations}, {(turn + 1) * generations}" for turn in range(1, turns)]
+    return notebook([_era(rng, mod, str(generations), setup), *(_era(rng, mod, span, []) for span in spans)])
 
 
-class _Climbing(Family):
-    """Gives each item the next size, so that every seed is as hard as any other."""
-
-    def items(self, seed: int) -> Iterator[ProvedItem]:
-        sizes = iter(_SIZES)
-        return Family.items(replace(self, draw=lambda rng, tier: _draw(rng, tier, next(sizes))), seed)
-
-
-FAMILY = _Climbing("grids", "predict", 1, (4,) * len(_SIZES), _draw)
+FAMILY = ladder("grids", "predict", 2, _SIZES, _draw)

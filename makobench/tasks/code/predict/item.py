@@ -1,4 +1,4 @@
-"""The item that every Predict family makes, and the running of its program."""
+"""The item of one program, and the running and grading that every Predict family shares."""
 
 import io
 import re
@@ -15,17 +15,24 @@ from makobench.tasks.item import Grade, ProvedItem
 from makobench.text import one_line
 
 _EASY = "```python\n{}\n```\n\nWhat is the output of this Python program?"
-_FULL = (
-    "What does this Python 3 program print?\n\n```python\n{}\n```\n\n"
-    "End your reply with the exact output, and nothing else, in one code block."
-)
+ENDING = "End your reply with the exact output, and nothing else, in one code block."
+QUESTION = "What does this Python 3 program print?\n\n```python\n{}\n```\n\n" + ENDING
+
+
+def run_cells(cells: Iterable[str]) -> list[list[str]]:
+    """The lines printed by each of our programs, run in one namespace. Never give it a model's text."""
+    names: dict[str, object] = {"__name__": "program"}
+    outputs = []
+    for cell in cells:
+        printed = io.StringIO()
+        names["print"] = partial(print, file=printed)
+        exec(cell, names)
+        outputs.append(printed.getvalue().splitlines())
+    return outputs
 
 
 def run(program: str) -> list[str]:
-    """The lines printed by a program that we generated. Never give it a model's text."""
-    printed = io.StringIO()
-    exec(program, {"__name__": "program", "print": partial(print, file=printed)})
-    return printed.getvalue().splitlines()
+    return run_cells([program])[0]
 
 
 @dataclass(kw_only=True)
@@ -40,41 +47,52 @@ class Prediction(ProvedItem):
         return self.output
 
     def grade(self, replies: Sequence[Reply], sandbox: Sandbox) -> Grade:
-        reply = replies[-1]
-        try:
-            lines = stated_output(reply.text, self.output, finished=reply.finish == "stop")
-        except SeveralGuesses:
-            return Grade(0.0, "gave several guesses, not one output")
-        if not lines:
-            return Grade(0.0, "stated no output")
-        answer = "\n".join(lines)[:2_000]
-        for number, (got, wanted) in enumerate(zip(lines, self.output, strict=False), 1):
-            if tidy(got) != tidy(wanted):
-                return Grade(0.0, f"line {number} is `{wanted}`, not `{one_line(got, 60)}`", answer)
-        if len(lines) != len(self.output):
-            return Grade(0.0, f"gave {len(lines)} lines; the program prints {len(self.output)}", answer)
-        return Grade(1.0, "the exact output", answer)
+        return grade_output(replies[-1], self.output)
 
     def reference(self) -> list[str]:
-        return [_block(self.output)]
+        return [block(self.output)]
 
     def mutants(self) -> list[list[str]]:
-        lines = self.output
-        wrong = [
-            [_nudge(lines[0], 1), *lines[1:]],
-            [*lines[:-1], _nudge(lines[-1], 2)],
-            [*lines, lines[-1]],
-            lines[:-1],
-            lines[::-1],
-        ]
-        return [[_block(each)] for each in wrong if each != lines]
+        return [[block(wrong)] for wrong in wrong_outputs(self.output)]
 
     def all_guesses(self) -> list[str]:
-        guesses = [[*self.output[:-1], _nudge(self.output[-1], by)] for by in (1, 2)]
-        return ["The output is\n" + "\nor\n".join(map(_block, [*guesses, self.output]))]
+        return [hedged(self.output)]
 
 
-def _block(lines: list[str]) -> str:
+def grade_output(reply: Reply, output: list[str]) -> Grade:
+    try:
+        lines = stated_output(reply.text, output, finished=reply.finish == "stop")
+    except SeveralGuesses:
+        return Grade(0.0, "gave several guesses, not one output")
+    if not lines:
+        return Grade(0.0, "stated no output")
+    answer = "\n".join(lines)[:2_000]
+    for number, (got, wanted) in enumerate(zip(lines, output, strict=False), 1):
+        if tidy(got) != tidy(wanted):
+            return Grade(0.0, f"line {number} is `{wanted}`, not `{one_line(got, 60)}`", answer)
+    if len(lines) != len(output):
+        return Grade(0.0, f"gave {len(lines)} lines; the program prints {len(output)}", answer)
+    return Grade(1.0, "the exact output", answer)
+
+
+def wrong_outputs(lines: list[str]) -> list[list[str]]:
+    wrong = [
+        [_nudge(lines[0], 1), *lines[1:]],
+        [*lines[:-1], _nudge(lines[-1], 2)],
+        [*lines, lines[-1]],
+        lines[:-1],
+        lines[::-1],
+    ]
+    return [each for each in wrong if each != lines]
+
+
+def hedged(output: list[str]) -> str:
+    """A reply that offers the right output as one of several."""
+    guesses = [[*output[:-1], _nudge(output[-1], by)] for by in (1, 2)]
+    return "The output is\n" + "\nor\n".join(map(block, [*guesses, output]))
+
+
+def block(lines: list[str]) -> str:
     return "\n".join(["```", *lines, "```"])
 
 
@@ -86,7 +104,7 @@ def _nudge(line: str, by: int) -> str:
 def prediction(lines: Iterable[str]) -> Prediction:
     """The item for a program above tier 1."""
     program = "\n".join(lines)
-    return Prediction(messages=(Message("user", _FULL.format(program)),), program=program)
+    return Prediction(messages=(Message("user", QUESTION.format(program)),), program=program)
 
 
 def family(name: str, easy: Callable[[Random], str], hard: Callable[[Random, int], list[str]]) -> Family:

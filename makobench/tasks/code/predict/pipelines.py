@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from random import Random
 
-from makobench.tasks.code.predict.item import Prediction, prediction, run
+from makobench.tasks.code.predict.item import run
+from makobench.tasks.code.predict.notebook import Notebook, notebook
 from makobench.tasks.code.predict.pieces import indent, numbers
-from makobench.tasks.family import Family
+from makobench.tasks.family import ladder
 
+_TURNS = (4, 4, 5, 5, 5, 6, 6)
 _PULLS = 230  # from the source; a terse trace should take about 55 tokens for each
 _ROUNDS = range(16, 24)  # fewer would mostly skip values, and more would take too long to trace
 _ITERTOOLS = r"\b(accumulate|chain|count|groupby|islice|pairwise|takewhile|tee)\b"
@@ -49,8 +51,8 @@ def _uses(rng: Random, mod: int) -> list[str]:
     ]
 
 
-def _program(rng: Random) -> list[str]:
-    mod = rng.choice((17, 19, 23))
+def _program(rng: Random, mod: int, setup: str) -> list[str]:
+    """Makes every iterator anew, since what the old ones held back was never printed."""
     source = [
         "global n",
         "while True:",
@@ -72,7 +74,7 @@ def _program(rng: Random) -> list[str]:
         "def source():",
         *indent(source),
         "",
-        f"i, n, x, row = 0, 0, {rng.randrange(mod)}, {numbers(rng, 7, mod)}",
+        setup,
         *made,
         f"while n < {_PULLS}:",
         *indent(body),
@@ -82,23 +84,30 @@ def _program(rng: Random) -> list[str]:
     return [f"from itertools import {', '.join(needed)}", "", *lines]
 
 
-def fits(program: str) -> bool:
-    """Whether it reads every stream, ends after about the right amount of work, and falls into no rut."""
+def fitting_end(program: str) -> str | None:
+    """The `x, row` that it leaves, if it reads every stream, does the right amount of work and has no rut."""
     if min(Counter(re.findall(r"\bs\d\b", program)).values()) < 2:
-        return False
+        return None
     # A stage can starve, and would then pull for ever. The trial's source fails instead.
     trial = program.replace("yield v", f"yield v if n < {_PULLS + 20} else 1 // 0")
     try:
-        *reports, (rounds, _, _, *row) = (line.split() for line in run(trial))
+        *reports, (rounds, _, x, *row) = (line.split() for line in run(trial))
     except ZeroDivisionError:
-        return False
-    return int(rounds) in _ROUNDS and len(set(row)) >= 5 and len({x for _, x in reports}) >= 4
+        return None
+    fits = int(rounds) in _ROUNDS and len(set(row)) >= 5 and len({seen for _, seen in reports}) >= 4
+    return f"{x}, [{', '.join(row)}]" if fits else None
 
 
-def _draw(rng: Random, tier: int) -> Prediction:
-    while not fits("\n".join(lines := _program(rng))):
-        pass
-    return prediction(lines)
+def _draw(rng: Random, turns: int) -> Notebook:
+    mod = rng.choice((17, 19, 23))
+    state = f"{rng.randrange(mod)}, {numbers(rng, 7, mod)}"
+    cells: list[list[str]] = []
+    while len(cells) < turns:
+        lines = _program(rng, mod, "i, n = 0, 0" if cells else f"i, n, x, row = 0, 0, {state}")
+        if end := fitting_end("\n".join([f"x, row = {state}", *lines])):
+            cells.append(lines)
+            state = end
+    return notebook(cells)
 
 
-FAMILY = Family("pipelines", "predict", 1, (4,) * 7, _draw)
+FAMILY = ladder("pipelines", "predict", 2, _TURNS, _draw)

@@ -1,14 +1,12 @@
 import ast
 import hashlib
-import subprocess
-import sys
 from random import Random
 from string import ascii_lowercase
 
 import pytest
 
 from makobench.tasks.code.predict import ciphers
-from makobench.tasks.code.predict.item import run
+from makobench.tasks.code.predict.item import run, run_cells
 
 
 @pytest.fixture(scope="module")
@@ -27,30 +25,19 @@ def after_each_step(program, statement):
     return ast.unparse(tree)
 
 
-def test_the_program_run_as_a_script_prints_the_key(items):
-    for item in items:
-        done = subprocess.run(
-            [sys.executable, "-IS", "-c", item.program],
-            capture_output=True,
-            text=True,
-            timeout=60,
-            check=True,
-        )
-        assert (done.stdout.splitlines(), done.stderr) == (item.key(), ""), item.id
-
-
 def test_the_keys_are_the_same_on_every_python(items):
     keys = [item.key() for item in items]
-    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "c65a15590f7d52bd"
+    assert hashlib.sha256(repr(keys).encode()).hexdigest()[:16] == "23507d64d0ef118b"
 
 
 def test_the_text_keeps_its_length_and_variety_and_can_be_written_out(items):
     for item in items:
-        texts = [line for line in run(after_each_step(item.program, "print(s)")) if line.isalpha()]
+        printed = run_cells(after_each_step(cell, "print(s)") for cell in item.cells)
+        texts = [line for output in printed for line in output if line.isalpha()]
         (length,) = set(map(len, texts))
-        assert 44 <= length <= 68
+        assert 52 <= length <= 64
         assert min(len(set(text)) for text in texts) >= 16
-        assert len(texts) == 24
+        assert len(texts) == 24 * len(item.cells)
 
 
 @pytest.mark.parametrize(
@@ -66,16 +53,17 @@ def test_one_slip_spoils_most_of_the_last_line(items, slip):
     rng = Random(0)
     for item in items:
         step, wrong = rng.randrange(12), slip.format(rng.randrange(40))
-        slipping = after_each_step(item.program, f"n += 1\nif n == {step + 1}: s = {wrong}")
-        got, wanted = run(f"n = 0\n{slipping}")[-1], item.key()[-1]
+        at = rng.randrange(len(item.cells))
+        slipping = after_each_step(item.cells[at], f"n += 1\nif n == {step + 1}: s = {wrong}")
+        got, wanted = run_cells([*item.cells[:at], f"n = 0\n{slipping}"])[-1][-1], item.key()[at][-1]
         assert sum(a != b for a, b in zip(got, wanted, strict=True)) > 0.7 * len(wanted), item.id
 
 
 def test_a_text_that_repeats_or_loses_variety_is_refused():
     text = ascii_lowercase * 2
-    assert ciphers.stays_lively(text, ["s = turn(s, 1)"], 24)
-    assert not ciphers.stays_lively(text, ["s = turn(s, 2)"], 24)
-    assert not ciphers.stays_lively(text, ["s = s[1:] + 'a'", "s = s[1:] + 'b'"], 24)
+    assert ciphers.lively_end(text, ["s = turn(s, 1)"], 24)
+    assert not ciphers.lively_end(text, ["s = turn(s, 2)"], 24)
+    assert not ciphers.lively_end(text, ["s = s[1:] + 'a'", "s = s[1:] + 'b'"], 24)
 
 
 class FirstChoice(Random):
