@@ -5,10 +5,10 @@ import pytest
 
 from makobench.engine.messages import Reply
 from makobench.tasks.chat.material import material
-from makobench.tasks.chat.persona.gossip import EVERYTHING, FAMILY, Day, Talk, Temper, beliefs, draw
+from makobench.tasks.chat.persona.gossip import EVERYTHING, FAMILY, SIZES, Event, Temper, Town, draw
 
-TELL, TRADE = Talk("cat", "a", "b"), Talk("cat", "a", "b", mutual=True)
-RIVAL, SNUB = Talk("cat", "c", "b"), Talk("cat", "c", "b", hostile=True)
+TELL, TRADE = Event("tells", "a", "b", "cat"), Event("trades", "a", "b", "cat")
+RIVAL, QUARREL = Event("tells", "c", "b", "cat"), Event("quarrels", "b", "c")
 MILD, SPITEFUL, WARY = Temper(False, False), Temper(True, False), Temper(False, True)
 
 
@@ -17,29 +17,36 @@ def score(item, texts):
 
 
 @pytest.mark.parametrize(
-    ("gossip", "temper", "after"),
+    ("gossip", "temper", "stories", "confidants", "miller"),
     [
-        ([TELL], MILD, "xxz"),
-        ([TRADE], MILD, "yxz"),
-        ([TELL, TELL], MILD, "xyz"),
-        ([TELL, TRADE], MILD, "xyz"),
-        ([TELL, SNUB], MILD, "xxz"),
-        ([TELL, SNUB], SPITEFUL, "xyz"),
-        ([TELL, RIVAL, TELL], MILD, "xxz"),
-        ([TELL, RIVAL, TELL], WARY, "xzz"),
-        ([Talk("ship", "a", "b"), Talk(EVERYTHING, "a", "c")], MILD, "xyx"),
+        ([TELL], MILD, "xxz", "cab", "a"),
+        ([TRADE], MILD, "yxz", "bab", "a"),
+        ([TELL, TELL], MILD, "xyz", "cab", "b"),
+        ([TELL, TRADE], MILD, "xyz", "cab", "b"),
+        ([TELL, QUARREL, RIVAL], MILD, "xxz", "cab", "a"),
+        ([TELL, QUARREL, RIVAL], SPITEFUL, "xyz", "cab", "a"),
+        ([TELL, RIVAL, TELL], MILD, "xxz", "cab", "a"),
+        ([TELL, RIVAL, TELL], WARY, "xzz", "ccb", "a"),
+        ([Event("tells", "a", "b", "ship"), Event("tells", "a", "c", EVERYTHING)], MILD, "xyx", "caa", "a"),
+        ([Event("tells", "the miller's confidant", "b", "cat")], MILD, "xzz", "ccb", "a"),
+        ([Event("trades", "the miller", "a", "cat")], MILD, "xyz", "ccb", "a"),
     ],
 )
-def test_gossip_changes_minds_as_worded(gossip, temper, after):
-    held = beliefs("cat", {"a": "x", "b": "y", "c": "z"}, [Day(gossip, ("ship", "a", "w"))], temper)
-    assert "".join(held.values()) == after
+def test_gossip_changes_the_town_as_worded(gossip, temper, stories, confidants, miller):
+    first = {"cat": {"a": "x", "b": "y", "c": "z"}, "ship": {"a": "u", "b": "v", "c": "w"}}
+    town = Town(first, {"the miller": "a"}, {"a": "c", "b": "c", "c": "b"}, temper)
+    for event in gossip:
+        town.play(event)
+    assert "".join(mind.story for mind in town.minds["cat"].values()) == stories
+    assert "".join(town.who(f"{name}'s confidant") for name in "abc") == confidants
+    assert town.who("the miller") == miller
 
 
 def events(text):
     """The kind and the slots of each stock sentence in a text, in order."""
-    slots, free = dict.fromkeys(["a", "b", "who"], r"(?:the )?\w+"), r'[^.*"]+?'
+    slots, free = dict.fromkeys("ab", r"(?:the )?\w+(?:'s confidant)?"), r'[^.*"]+?'
     found = []
-    for kind in material("gossip").keys() - {"posts", "openings"}:
+    for kind in material("gossip").keys() - {"posts", "openings", "musings"}:
         for template in material("gossip")[kind]:
             pattern = re.sub(
                 r"\\{(\w+)\\}", lambda m: f"(?P<{m[1]}>{slots.get(m[1], free)})", re.escape(template)
@@ -49,59 +56,80 @@ def events(text):
     return [(kind, said) for _, kind, said in sorted(found, key=lambda event: event[0])]
 
 
-def read_back(system, opening, story, matter):
-    """What each neighbour believes, worked out from the wording alone."""
+def who(called, posts, confidants):
+    called, through, _ = called.partition("'s")
+    name = next((name for name in posts if posts[name] == called), called)
+    return confidants[name] if through else name
+
+
+def read_back(system, opening, story):
+    """What each neighbour believes on each matter, worked out from the wording alone."""
     spiteful, wary = "enemy recoils" in system, "given their fallback" in system
-    posts = {f"the {post}": name for name, post in re.findall(r"(\w+) is the (\w+)", system.lower())}
-    minds = {n: [s, s] for n, s in re.findall(rf"(\w+) got these.*my {matter}: (\w+)", opening.lower())}
+    start = re.search("at the start, .*", system.lower())[0]
+    posts = dict(re.findall(r"(\w+) is (the \w+)", start))
+    confidants, minds = dict(re.findall(r"(\w+)'s confidant is (\w+)", start)), {}
+    for name, told in re.findall(r"(\w+) got these(.*)", opening.lower()):
+        minds |= {(name, matter): [s, s] for matter, s in re.findall(r"my (.*?): (\w+)", told)}
+    matters = {matter for _, matter in minds}
     struck = {int(said["day"]) for kind, said in story if kind == "strikes"}
-    mixups = [said for kind, said in story if kind == "mixups"]
-    mixed = {(int(m["day"]), m[x]): m[y] for m in mixups for x, y in [("one", "other"), ("other", "one")]}
+    mixed = {int(said["day"]) for kind, said in story if kind == "mixups"}
     enemies, day = set(), 1
     for kind, said in story:
-        a, b = (posts.get(said.get(slot), said.get(slot)) for slot in "ab")
+        a, b = (who(said.get(slot, ""), posts, confidants) for slot in "ab")
+        exchange = kind in ("takeovers", "swaps")
         if kind in ("quarrels", "peaces"):
-            enemies ^= {frozenset([a, b])}
-        elif kind == "takeovers":
-            posts[f"the {said['post']}"] = a
-        elif kind == "swaps":
-            one, other = f"the {said['post']}", f"the {said['other']}"
-            posts[one], posts[other] = posts[other], posts[one]
+            enemies = enemies | {frozenset([a, b])} if kind == "quarrels" else enemies - {frozenset([a, b])}
         elif kind == "visits":
-            visitor, asked = posts.get(said["who"], said["who"]), topic(said)
+            visited = a, topic(said)
         elif kind == "lies":
-            minds[visitor] = [said["story"], minds[visitor][0]] if asked == matter else minds[visitor]
+            minds[visited] = [said["story"], minds[visited][0]]
             day += 1
-        elif kind in ("tells", "trades") and day not in struck:
-            about = said["matter"].removeprefix("your ")
-            about = mixed.get((day, about), about)
-            heard = {b: minds[a][0]} | ({a: minds[b][0]} if kind == "trades" else {})
-            for name, given in heard.items() if about in (matter, "everything") else ():
+        elif kind in ("tells", "trades") and day not in struck and a != b:
+            named = {said["matter"].removeprefix("your ")}
+            about = matters if named == {"everything"} else matters - named if day in mixed else named
+            ways = [(a, b), (b, a)] if kind == "trades" else [(a, b)]
+            for giver, name, given, mind in [
+                (x, y, minds[x, m][0], minds[y, m]) for m in about for x, y in ways
+            ]:
                 if {a, b} in enemies:
-                    minds[name] = minds[name][:: -1 if spiteful else 1]
-                elif given == minds[name][0]:
-                    minds[name].reverse()
-                elif not (wary and given == minds[name][1]):
-                    minds[name] = [given, minds[name][0]]
-    return {name: mind[0] for name, mind in minds.items()}
+                    mind[:] = mind[:: -1 if spiteful else 1]
+                elif given == mind[0]:
+                    mind.reverse()
+                    exchange = True
+                elif not (wary and given == mind[1]):
+                    mind[:], confidants[name] = [given, mind[0]], giver
+        if exchange:
+            posts[a], posts[b] = posts.get(b), posts.get(a)
+    return {key: mind[0] for key, mind in minds.items()}
 
 
 def topic(said):
     return next(k["topic"] for k in material("lives")["fact"] if k["ask"][0].lower() == said["question"])
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_the_key_follows_from_the_wording_alone(seed):
-    item = draw(Random(seed), 4)
+def answers(item, heeds=lambda story: story):
     system, _, opening, *days, _ = (message.content for message in item.messages)
-    story, replies = events("\n".join(days)), []
+    story, replies = heeds(events("\n".join(days))), []
     for step in item.steps:
         *edits, (_, call) = events(step.say)
         story += edits
-        held = read_back(system, opening, story, topic(call))
+        held = read_back(system, opening, story)
         callers = re.split(", | and ", call["callers"])
-        replies.append("\n".join(f"To {name}: {held[name]}." for name in callers))
-    assert score(item, replies) == 1
+        replies.append("\n".join(f"To {name}: {held[name, topic(call)]}." for name in callers))
+    return replies
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_key_follows_from_the_wording_alone(seed):
+    assert [score(item, answers(item)) for item in FAMILY.items(seed)] == [1] * 5
+
+
+def test_missing_one_early_exchange_loses_the_conversation():
+    def slip(story):
+        del story[next(n for n, (kind, _) in enumerate(story) if kind == "trades" and n > 150)]
+        return story
+
+    assert sum(score(item, answers(item, slip)) for item in FAMILY.items(0)) <= 2
 
 
 @pytest.mark.parametrize(
@@ -116,7 +144,7 @@ def test_the_key_follows_from_the_wording_alone(seed):
     ],
 )
 def test_the_form_of_a_line_costs_nothing(form):
-    item = draw(Random(0), 4)
+    item = draw(Random(0), SIZES[0])
     replies = [[line[3:].split(": ") for line in reply.splitlines()] for reply in item.reference()]
     texts = ["\n".join(form.format(name=name, said=said) for name, said in reply[::-1]) for reply in replies]
     assert score(item, texts) == 1

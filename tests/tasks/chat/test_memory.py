@@ -8,6 +8,7 @@ from makobench.tasks.chat.material import material, phrase
 from makobench.tasks.chat.memory import contraband, masquerade, saga
 from makobench.tasks.chat.memory.chronicle import Event, Retcon, revised
 from makobench.tasks.chat.memory.confidences import Confidence
+from makobench.tasks.chat.persona import gossip
 
 CHRONICLES = pytest.mark.parametrize("family", [masquerade.FAMILY, contraband.FAMILY], ids=lambda f: f.name)
 
@@ -132,45 +133,55 @@ def solve_masquerade(system, sentences, question):
             who, new = (b, minds[a][-1]) if "whisper" in sentence else (a, b)
             new = minds[a][-2:][0] if "second thoughts" in sentence else new
             minds[who] += [new] * (new not in (who, minds[who][-1]))
-    who = role.search(question)[2]
-    if "Which mask" in question:
-        return next(f"{who} is wearing the {mask} mask." for mask in wearer if wearer[mask] == who)
-    if "suspect" in question:
-        return f"{who} suspects {minds[who][-1]}."
-    return f"**{ring[(ring.index(who) + 1) % len(ring)]}** is directly behind {who}."
+    side, who, _ = role.search(question).groups()
+    asked = ring[(ring.index(who) + (1 if side == "behind " else -1)) % len(ring)]
+    suspect = minds[asked][-1]
+    mask = next(mask for mask in wearer if wearer[mask] == suspect)
+    return f"The **{mask}** mask: {asked} suspects {suspect}, who is wearing it."
 
 
 def solve_contraband(system, sentences, question):
     partners = re.findall(r"[A-Z]\w+", re.search(r"youngest, are (.*?)\.", system)[1])
     real = {cache: int(n) for n, cache in re.findall(r"(\d+) in the (\w+)", system)}
     books, bearer = {p: dict(real) for p in partners}, re.search(r"(\w+) starts as", system)[1]
+    haunts = dict(re.findall(r"(\w+)'s haunt is the (\w+)", system))
+    rivals = dict(re.findall(r"(\w+)'s rival is (\w+)", system))
     for sentence in sentences:
-        said = re.findall(r"\w+", sentence.replace("lantern-bearer", bearer))
+        fullest = {p: sorted(real, key=lambda cache: -books[p][cache])[0] for p in partners}
+        meant, said = {"haunt": haunts, "rival": rivals, "favourite": fullest}, []
+        for word, link in re.findall(r"(\w+)(?:'s (\w+))?", sentence.replace("lantern-bearer", bearer)):
+            said.append(meant[link][word] if link else word)
         people, caches = [w for w in said if w in books], [w for w in said if w in real]
-        if not caches:
+        if not caches or len({*people, *caches}) < len(people + caches):
             continue
         a, b, n = caches[0], caches[-1], sum(int(w) for w in said if w.isdigit())
-        book = books[people[0]] if people else {}
         if "gloomiest" in said:
             bearer = sorted((books[p][a], age, p) for age, p in enumerate(partners))[0][2]
         elif {"count", "counts"} & set(said):
-            book[a] = real[a]
-        elif "tells" in said:
-            books[people[1]][a] = book[a] + n
-        elif "told" in said:
-            book[a] = books[people[1]][a]
+            (who,) = people
+            bearer = who if books[who][a] > real[a] else bearer
+            books[who][a], haunts[who] = real[a], a
+        elif {"tells", "told"} & set(said):
+            teller, hearer = people if "tells" in said else people[::-1]
+            books[hearer][a] = books[hearer][a] if rivals[hearer] == teller else books[teller][a] + n
+        elif not people:
+            a, b = (b, a) if "sneak" in said else (a, b)
+            real[a], real[b] = max(0, real[a] - n), real[b] + min(n, real[a])
         else:
-            if "quarrel" in said and books[people[1]][a] > book[a]:
-                book = books[people[1]]
-            n = int(str(book[a])[-1]) if "loose" in said else n
+            who, *losers = sorted(people, key=lambda p: -books[p][a])
+            rivals |= dict.fromkeys(losers, who)
+            book = books[who]
             uphill = "balance" in sentence and book[b] > book[a]
-            if uphill or "sneak" in said or ("hunch" in said and book[a] % 2 == 0):
+            if uphill or "over to" in sentence or ("hunch" in said and book[a] % 2 == 0):
                 a, b = b, a
-            for figures in filter(None, [real, book]):
-                figures[a], figures[b] = figures[a] - n, figures[b] + n
+            n = min(int(str(book[a])[-1]) if "loose" in said else n, book[a], real[a])
+            haunts[who], real[a] = b, real[a] - n
+            book[a] = real[a] if who == bearer else book[a] - n
+            for figures in [real, *(books[p] for p in partners if haunts[p] == b)]:
+                figures[b] += n
     asked = re.findall(r"\w+", question)
-    figures = next((books[w] for w in asked if w in books), real)
-    return f"{figures[asked[-1]]} kegs in the {asked[-1]}."
+    figures, cache = next((books[w] for w in asked if w in books), real), next(w for w in asked if w in real)
+    return f"{figures[cache]} kegs in the {cache}."
 
 
 def answers(item, heeds=lambda sentences: sentences):
@@ -189,15 +200,19 @@ def test_the_prompt_alone_gives_the_key(family):
 
 @CHRONICLES
 def test_the_end_of_the_story_is_not_enough(family):
-    assert not any(item.grade(answers(item, lambda told: told[100:]), None).score for item in family.items(0))
+    assert not any(item.grade(answers(item, lambda told: told[60:]), None).score for item in family.items(0))
 
 
-@CHRONICLES
-def test_a_chronicle_is_long_but_leaves_room_for_a_full_reply(family, llama_source):
+@pytest.mark.parametrize("vocabulary", ["llama-spm", "gpt-2"])
+def test_a_story_to_replay_is_long_but_leaves_room_for_a_full_reply(vocabulary, llama_source):
     from llama_cpp import Llama
 
-    model = Llama(str(llama_source / "models" / "ggml-vocab-llama-spm.gguf"), vocab_only=True, verbose=False)
-    for item in family.items(0):
+    path = llama_source / "models" / f"ggml-vocab-{vocabulary}.gguf"
+    model = Llama(str(path), vocab_only=True, verbose=False)
+    for item in (item for module in (masquerade, contraband, gossip) for item in module.FAMILY.items(0)):
         texts = [*(message.content for message in item.messages), *item.turns]
-        size = sum(len(model.tokenize(text.encode(), add_bos=False)) + 7 for text in texts)
-        assert 9_000 < size < LONG_PROMPT_LIMIT + LONG_OUTPUT_LIMIT - item.max_tokens - 150 * len(item.turns)
+        sizes = [len(model.tokenize(text.encode(), add_bos=False)) for text in texts]
+        assert sum(sizes[: len(item.messages)]) > 8_192
+        # Allow 7 tokens of template a message, and 200 a reply.
+        whole = sum(sizes) + 7 * len(sizes) + 200 * len(item.turns)
+        assert whole + item.max_tokens < LONG_PROMPT_LIMIT + LONG_OUTPUT_LIMIT

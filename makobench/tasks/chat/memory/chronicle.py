@@ -14,9 +14,9 @@ from makobench.tasks.chat.drafting import Ask
 from makobench.tasks.chat.material import deck, material, phrase
 from makobench.tasks.chat.scene import Scene, Turn
 
-QUESTIONS = 5
 _EARLY = 8  # the chapters left for the live retcons, so that each alters most of the story
 _TOLD = ["cut", "rename", "postpone", "cut", "withdraw", "rename", "postpone", "rename", "withdraw", "cut"]
+_LIVE = ["cut", "cut", "rename", "rename", "rename", "postpone", "postpone", "withdraw"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Retcon:
 
 
 Chapters = Mapping[int, Sequence[Event]]
-# Every question that could follow these events, always in the same order; none if they cannot be played.
+# Every question that could follow these events, always in the same order.
 Quiz = Callable[[Sequence[Event]], Sequence[Ask]]
 
 
@@ -94,21 +94,21 @@ class Chronicle:
             said = [f"{wording['unit'].title()} {number}.", next(openings), *(event.told for event in events)]
             if number in kinds:
                 said.append(self._retcon(kinds[number], range(_EARLY + 1, number), number))
-            told = [phrase(rng, [next(colour)], **{n: next(d) for n, d in slots.items()}) for _ in range(3)]
+            told = [phrase(rng, [next(colour)], **{n: next(d) for n, d in slots.items()}) for _ in range(4)]
             history += [Message("user", " ".join(said)), Message("assistant", " ".join(told))]
         return history
 
-    def _turns(self, quiz: Quiz) -> list[Turn]:
+    def _turns(self, quiz: Quiz, questions: int) -> list[Turn]:
         """Each answer differs from the one before its retcon, and from that of the story as first told."""
         first, before = quiz(revised(self._chapters, [])), quiz(revised(self._chapters, self._retcons))
         asked: list[Ask] = []
         turns = []
-        for kind in self._rng.sample(["cut", "rename", "rename", "postpone", "withdraw"], QUESTIONS):
+        for kind in self._rng.sample(_LIVE, questions):
             lead = self._retcon(kind, range(1, _EARLY + 1), len(self._chapters))
             now = quiz(revised(self._chapters, self._retcons))
             fresh = [
                 replace(ask, rivals=list(dict.fromkeys([stale.right, naive.right, *ask.rivals])))
-                for ask, stale, naive in zip(now, before, first, strict=False)
+                for ask, stale, naive in zip(now, before, first, strict=True)
                 if ask.right not in (stale.right, naive.right)
                 and not any(ask.right == old.right or ask.say == old.say for old in asked)
             ]
@@ -119,10 +119,10 @@ class Chronicle:
             before = now
         return turns
 
-    def scene(self, system: str, quiz: Quiz) -> Scene | None:
-        """None if the story cannot be played, or a live retcon changes nothing."""
+    def scene(self, system: str, quiz: Quiz, questions: int) -> Scene | None:
+        """None if a live retcon leaves nothing new to ask."""
         history = self._history()
-        if not (turns := self._turns(quiz)):
+        if not (turns := self._turns(quiz, questions)):
             return None
         rules = material("chronicle")["rules"].format(unit=self._wording["unit"])
         scene = Scene.of(prompt(system, rules), turns, history)

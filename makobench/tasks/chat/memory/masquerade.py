@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from random import Random
 
 from makobench.tasks.chat.answers import recalls
@@ -10,9 +11,10 @@ from makobench.tasks.chat.drafting import Ask
 from makobench.tasks.chat.material import listed, material, phrase, pool
 from makobench.tasks.chat.memory.chronicle import Chronicle, Event
 from makobench.tasks.chat.scene import Scene
-from makobench.tasks.family import Family
+from makobench.tasks.family import ladder
 
-DANCERS, DANCES, EVENTS = 10, 32, 14
+DANCES, EVENTS = 32, 14
+SIZES = [(10, 7), (10, 8), (11, 8), (12, 7), (12, 8), (12, 8)]  # dancers and questions
 _KINDS = ["masks"] * 3 + ["places"] * 3 + ["either", "suspect", "suspect", "whisper", "relent"]
 _RELATIONS = ["self"] * 3 + ["behind", "ahead", "suspect", "suspect"]
 
@@ -67,25 +69,22 @@ def _event(rng: Random, dancers: Sequence[str], masks: Sequence[str]) -> Event:
 
 
 def _quiz(ring: list[str], masks: list[str], suspects: list[str], events: Sequence[Event]) -> list[Ask]:
+    """Each question goes through a place, a suspicion and a mask, so that a late slip in any can show."""
     ball, questions, asks = Ball(ring, masks, suspects), material("masquerade")["questions"], []
     for event in events:
         ball.play(event)
-    for dancer in ring:
-        others = [other for other in ring if other != dancer]
-        for kind, right, candidates in (
-            ("mask", ball.masks[dancer], masks),
-            ("suspect", ball.suspects[dancer], others),
-            ("behind", ball.who("behind", dancer), others),
-        ):
-            rivals = [candidate for candidate in candidates if candidate != right]
-            asks.append(Ask(questions[kind].format(who=dancer), recalls(right, candidates), right, rivals))
+    for dancer, (side, question) in product(ring, questions.items()):
+        right = ball.masks[ball.suspects[ball.who(side, dancer)]]
+        rivals = [mask for mask in masks if mask != right]
+        asks.append(Ask(question.format(who=dancer), recalls(right, masks), right, rivals))
     return asks
 
 
-def draw(rng: Random, tier: int) -> Scene:
-    wording, ring = material("masquerade"), rng.sample(pool("people"), DANCERS)
-    birds, beasts = (rng.sample(wording[sort], DANCERS // 2) for sort in ("birds", "beasts"))
-    masks = rng.sample(birds + beasts, DANCERS)
+def draw(rng: Random, size: tuple[int, int]) -> Scene:
+    dancers, questions = size
+    wording, ring = material("masquerade"), rng.sample(pool("people"), dancers)
+    birds = rng.sample(wording["birds"], dancers // 2)
+    masks = rng.sample(birds + rng.sample(wording["beasts"], dancers - len(birds)), dancers)
     suspects = [rng.choice([other for other in ring if other != dancer]) for dancer in ring]
     start = [
         wording["start"].format(who=who, mask=mask.title(), suspect=suspect)
@@ -97,12 +96,11 @@ def draw(rng: Random, tier: int) -> Scene:
         " ".join(start),
         wording["rules"].format(birds=listed([bird.title() for bird in birds])),
     )
+    quiz = partial(_quiz, ring, masks, suspects)
     while True:
         dances = {n: [_event(rng, ring, masks) for _ in range(EVENTS)] for n in range(1, DANCES + 1)}
-        if scene := Chronicle(rng, wording, dances, ring).scene(
-            system, partial(_quiz, ring, masks, suspects)
-        ):
+        if scene := Chronicle(rng, wording, dances, ring).scene(system, quiz, questions):
             return scene
 
 
-FAMILY = Family("masquerade", "memory", 1, (4,) * 6, draw)
+FAMILY = ladder("masquerade", "memory", 2, SIZES, draw)
