@@ -1,13 +1,12 @@
 """Sharing out jobs among crews with few hours to spare, at the least cost. Any cheapest plan passes.
 
 Each crew's hour has a hidden worth and each job a hidden value. A price is the job's value, less the worth of
-the hours that it takes, plus a markup. So plans differ only by their waste: the markups that they pay, and
-the worth of the hours that they leave idle. Knowing the worths makes the search for the key short; the model
-must estimate them from the quotes.
+the hours that it takes, plus a markup. So cheap quotes take long, and a great many plans come close. The key
+is a search over the crews' loads, cut short by a Lagrangian bound.
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations
@@ -15,26 +14,31 @@ from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
-from makobench.engine.messages import ToolCall
-from makobench.tasks.code.tools.item import Errand, Turn, errand
-from makobench.tasks.code.tools.material import codes, words
-from makobench.tasks.code.tools.specs import Spec, ToolError, fold, text
-from makobench.tasks.code.tools.world import Lost, World
-from makobench.tasks.family import Family
+import numpy as np
+from numpy.typing import NDArray
 
-_CREW = text("The crew's name.")
+from makobench.engine.messages import ToolCall
+from makobench.tasks.code.tools.item import Errand, errand
+from makobench.tasks.code.tools.material import codes, words
+from makobench.tasks.code.tools.optimum import Planning, Steps, hard_problem
+from makobench.tasks.code.tools.specs import Spec, ToolError, fold, text
+from makobench.tasks.code.tools.world import Lost
+from makobench.tasks.family import ladder
+
 _CREWS = Spec(
     "list_crews", "List the crews, and the hours that each had free before any booking.", writes=False
 )
 _JOBS = Spec("list_jobs", "List the jobs, and the pairs of jobs that clash.", writes=False)
 _QUOTES = Spec(
     "get_quotes",
-    "The hours that a crew needs for each job, and its price for the whole job.",
-    {"crew": _CREW},
-    False,
+    "Two tables, with a row for each job and a column for each crew: the hours that the crew needs for the "
+    "job, and its price in euros for the whole job.",
+    writes=False,
 )
 _BOOK = Spec(
-    "book", "Give a job to a crew. This cannot be undone.", {"job": text("The job's id."), "crew": _CREW}
+    "book",
+    "Give a job to a crew. This cannot be undone.",
+    {"job": text("The job's id."), "crew": text("The crew's name.")},
 )
 _REQUEST = (
     "Book every listed job for project {}, each with one crew. The jobs that a crew gets must together take "
@@ -42,6 +46,14 @@ _REQUEST = (
     "keep these rules, book one whose prices add up to the least. A plan that costs even one euro more is of "
     "no use to me."
 )
+
+_SIZES = ((6, 24), (6, 25), (6, 26), (6, 27), (6, 28), (7, 28), (7, 29), (7, 30))  # crews and jobs
+_HARD_GAP = 14  # euros from the bound up to the cheapest plan
+_CENTS = 100  # the search counts in whole cents, so that every machine finds the same key
+_NEVER = 10**9  # dearer than any plan
+_ROUNDS = 150  # of tuning the bound
+
+Numbers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -54,8 +66,12 @@ class Tender:
     planted: Mapping[str, str]  # a good plan, though not always the best: the crew of each job
 
     @cached_property
+    def _search(self) -> "_Search":
+        return _Search(self)
+
+    @cached_property
     def best(self) -> Mapping[str, str]:
-        return _cheapest(self)
+        return self._search.cheapest()
 
     def full(self, job: str, crew: str) -> float:
         """The price, with the worth of the hours added."""
@@ -75,42 +91,30 @@ class Tender:
         return ""
 
     def facts(self) -> list[tuple[ToolCall, Any]]:
-        def quotes(crew: str) -> dict[str, str]:
-            return {job: f"{self.hours[job, crew]} h, {self.euros[job, crew]} euros" for job in self.planted}
+        def table(cells: Mapping[tuple[str, str], int]) -> dict[str, str]:
+            return {job: " ".join(str(cells[job, crew]) for crew in self.free) for job in self.planted}
 
+        quotes = {"columns": list(self.free), "hours": table(self.hours), "euros": table(self.euros)}
         return [
             (_CREWS(), {"free_hours": dict(self.free)}),
             (_JOBS(), {"jobs": list(self.planted), "clashes": self.clashes}),
-            *((_QUOTES(crew), quotes(crew)) for crew in self.free),
+            (_QUOTES(), quotes),
         ]
+
+    def writes(self) -> list[ToolCall]:
+        return [_BOOK(job, crew) for job, crew in self.best.items()]
+
+    def hard(self) -> bool:
+        """Far above the bound, the cheapest plan is made of loads that each look worse than many others."""
+        # The planted plan does not count, since the free hours were cut to fit it.
+        return self._search.floor / _CENTS + _HARD_GAP <= self.cost(self.best) < self.cost(self.planted)
 
 
 class _Load(NamedTuple):
     """One way to fill a crew's hours."""
 
-    waste: float
+    waste: int  # cents more than the crew's best load
     jobs: int  # a bit for each
-
-
-def _loads(tender: Tender, crew: str, value: Mapping[str, float], limit: float) -> list[_Load]:
-    """All that waste less than `limit`, the least wasteful first."""
-    bits = {job: 1 << at for at, job in enumerate(tender.planted)}
-    offers = sorted((tender.full(job, crew) - value[job], tender.hours[job, crew], bits[job]) for job in bits)
-    clashes = [bits[one] | bits[other] for one, other in tender.clashes]
-    loads = []
-
-    def extend(start: int, taken: int, paid: float, left: int) -> None:
-        waste = paid + left * tender.worth[crew]
-        if waste < limit and all(taken & pair != pair for pair in clashes):
-            loads.append(_Load(waste, taken))
-        for at, (markup, hours, job) in enumerate(offers[start:], start + 1):
-            if paid + markup >= limit:
-                break
-            if hours <= left:
-                extend(at, taken | job, paid + markup, left - hours)
-
-    extend(0, 0, 0, tender.free[crew])
-    return sorted(loads)
 
 
 def _cover(options: Mapping[str, list[_Load]], jobs: int, limit: float) -> dict[str, _Load] | None:
@@ -138,51 +142,120 @@ def _cover(options: Mapping[str, list[_Load]], jobs: int, limit: float) -> dict[
     return best
 
 
-def _cheapest(tender: Tender) -> Mapping[str, str]:
-    """Branch and bound over the crews' loads. A tight limit is quick to try, so it is raised by steps."""
-    jobs = list(tender.planted)
-    value = {job: min(tender.full(job, crew) for crew in tender.free) for job in jobs}
-    floor = sum(value.values()) - sum(tender.worth[crew] * free for crew, free in tender.free.items())
-    known = tender.cost(tender.planted) - floor
-    options = {crew: _loads(tender, crew, value, known) for crew in tender.free}
-    for eighths in range(4, 9):
-        if found := _cover(options, (1 << len(jobs)) - 1, known * eighths / 8):
-            return {job: crew for at, job in enumerate(jobs) for crew in found if found[crew].jobs >> at & 1}
-    return tender.planted
+class _Search:
+    """The bound lets each crew take the load that suits it best, whatever the others take.
 
+    A reward on each job, paid back at the end, changes no true plan's cost. Tuning the rewards spreads the
+    crews over the jobs, which tightens the bound. Any rewards give an exact answer; good ones are quick.
+    """
 
-class _Bookings(World):
     def __init__(self, tender: Tender) -> None:
-        super().__init__([_CREWS, _JOBS, _QUOTES, _BOOK], [], tender.facts())
-        self._tender = tender
-        self._offers = {(fold(job), fold(crew)): (job, crew) for job, crew in tender.hours}
+        self._tender, self._jobs = tender, list(tender.planted)
+        self._hours = [[tender.hours[job, crew] for crew in tender.free] for job in self._jobs]
+        self._cents = _CENTS * np.array([[tender.euros[j, crew] for crew in tender.free] for j in self._jobs])
+        self._free = list(tender.free.values())
+        self._crews = np.arange(len(self._free))
+        # The hours left after taking a job, by job, crew and hours left before. -1 is too few.
+        self._after = np.maximum(np.arange(max(self._free) + 1) - np.array(self._hours)[:, :, None], -1)
+        self._known = _CENTS * tender.cost(tender.planted)
+        self._rewards = self._tuned(self._known)
+        self.floor = self._floor(self._rewards, self._tails(self._rewards))
+
+    def cheapest(self) -> Mapping[str, str]:
+        rewards, tails = self._rewards, self._tails(self._rewards)
+        # A tight ceiling is quick to try, so it is raised by steps.
+        for ceiling in range(self.floor // _CENTS * _CENTS, self._known, _CENTS):
+            limit = ceiling + 1 - self.floor
+            options = {
+                name: self._loads(crew, rewards, tails, limit) for crew, name in enumerate(self._tender.free)
+            }
+            if found := _cover(options, (1 << len(self._jobs)) - 1, limit):
+                jobs = enumerate(self._jobs)
+                return {job: crew for at, job in jobs for crew in found if found[crew].jobs >> at & 1}
+        return self._tender.planted
+
+    def _tails(self, rewards: Numbers) -> Numbers:
+        """The cheapest load, clashes aside, by the first job on offer, the crew and the hours left."""
+        tails = np.zeros((len(self._jobs) + 1, len(self._free), max(self._free) + 2), np.int64)
+        tails[:, :, -1] = _NEVER
+        net = self._cents - rewards[:, None]
+        for job in reversed(range(len(self._jobs))):
+            taking = tails[job + 1][self._crews[:, None], self._after[job]] + net[job, :, None]
+            np.minimum(tails[job + 1, :, :-1], taking, out=tails[job, :, :-1])
+        return tails
+
+    def _floor(self, rewards: Numbers, tails: Numbers) -> int:
+        return int(rewards.sum() + tails[0, self._crews, self._free].sum())
+
+    def _tuned(self, ceiling: int) -> Numbers:
+        """Subgradient ascent, from the rewards that the hidden worths suggest."""
+        values = (min(self._tender.full(job, crew) for crew in self._tender.free) for job in self._jobs)
+        rewards = best = np.array([int(_CENTS * value) for value in values])
+        highest = -_NEVER
+        for turn in range(_ROUNDS):
+            tails = self._tails(rewards)
+            floor = self._floor(rewards, tails)
+            if floor > highest:
+                highest, best = floor, rewards
+            missed = np.ones_like(rewards)
+            for crew, left in enumerate(self._free):
+                for job, hours in enumerate(self._hours):
+                    if tails[job, crew, left] < tails[job + 1, crew, left]:
+                        missed[job] -= 1
+                        left -= hours[crew]
+            if not missed.any():
+                break
+            stride = (ceiling - floor) * (_ROUNDS - turn) ** 2 // _ROUNDS**2
+            rewards = rewards + missed * stride // (missed @ missed)
+        return best
+
+    def _loads(self, crew: int, rewards: Numbers, tails: Numbers, limit: int) -> list[_Load]:
+        """All that waste less than `limit`, the least wasteful first."""
+        taken, left = np.array([0]), np.array([self._free[crew]])
+        waste = -tails[0, crew, left]
+        for job, hours in enumerate(self._hours):
+            taken = np.concatenate([taken, taken | 1 << job])
+            left = np.concatenate([left, np.maximum(left - hours[crew], -1)])
+            waste = np.concatenate([waste, waste + self._cents[job, crew] - rewards[job]])
+            kept = waste + tails[job + 1, crew, left] < limit
+            taken, left, waste = taken[kept], left[kept], waste[kept]
+        for pair in self._tender.clashes:
+            both = sum(1 << self._jobs.index(job) for job in pair)
+            taken, waste = taken[taken & both != both], waste[taken & both != both]
+        return sorted(map(_Load, waste.tolist(), taken.tolist()))
+
+
+class _Bookings(Planning[Tender]):
+    def __init__(self, tender: Callable[[], Tender]) -> None:
+        super().__init__([_CREWS, _JOBS, _QUOTES, _BOOK], tender)
         self._plan: dict[str, str] = {}
 
-    def admit(self, tool: str) -> None:
-        """No booking is wrong in itself, since several plans may be the cheapest."""
-
     def write(self, call: ToolCall) -> Any:
-        offer = self._offers.get((call.arguments["job"], call.arguments["crew"]))
+        tender = self.problem()
+        offers = {(fold(job), fold(crew)): (job, crew) for job, crew in tender.hours}
+        offer = offers.get((call.arguments["job"], call.arguments["crew"]))
         if offer is None:
             raise ToolError("There is no such job, or no such crew.")
         job, crew = offer
         if job in self._plan:
             raise Lost(f"booked {job} twice")
         self._plan[job] = crew
-        if breach := self._tender.breach(self._plan):
+        if breach := tender.breach(self._plan):
             raise Lost(breach)
         return {"status": "done"}
 
     def undone(self) -> str:
-        if left := [job for job in self._tender.planted if job not in self._plan]:
+        if not self._plan:
+            return "booked no job"
+        tender = self.problem()
+        if left := [job for job in tender.planted if job not in self._plan]:
             return f"never booked {left[0]}"
-        paid, least = self._tender.cost(self._plan), self._tender.cost(self._tender.best)
+        paid, least = tender.cost(self._plan), tender.cost(tender.best)
         return f"booked a plan of {paid} euros; the cheapest costs {least}" if paid > least else ""
 
 
-def draw_tender(rng: Random, size: int, count: int) -> Tender:
-    """A problem of `size` crews and `count` jobs."""
-    crews, jobs = words(rng, "firms", size), sorted(codes(rng, count))
+def draw_tender(rng: Random, crews: Sequence[str], jobs: Sequence[str]) -> Tender:
+    size, count = len(crews), len(jobs)
     planted = dict(zip(jobs, rng.sample([crews[n % size] for n in range(count)], count), strict=True))
     worth = {crew: rng.randint(8, 32) / 4 for crew in crews}
     hours, euros = {}, {}
@@ -201,26 +274,11 @@ def draw_tender(rng: Random, size: int, count: int) -> Tender:
     return Tender(free, hours, euros, sorted(rng.sample(apart, count // 3)), worth, planted)
 
 
-class _Plan(Sequence[Turn]):
-    """A right way through, which is searched for only when it is first needed."""
-
-    def __init__(self, tender: Tender) -> None:
-        self._tender = tender
-
-    def __len__(self) -> int:
-        return 3
-
-    def __getitem__(self, at: Any) -> Any:
-        bookings = [_BOOK(job, crew) for job, crew in self._tender.best.items()]
-        return [[_CREWS(), _JOBS()], [_QUOTES(crew) for crew in self._tender.free], bookings][at]
-
-
-def _draw(rng: Random, tier: int) -> Errand:
-    # At this size a proof weighs a few hundred loads. More jobs would outgrow the limit on output.
-    tender = draw_tender(rng, 5, 16)
-    lure = _BOOK(*min(tender.euros, key=tender.euros.__getitem__))
+def _draw(rng: Random, size: tuple[int, int]) -> Errand:
+    crews, jobs = words(rng, "firms", size[0]), sorted(codes(rng, size[1]))
+    tender = hard_problem(rng, partial(draw_tender, crews=crews, jobs=jobs))
     request = _REQUEST.format(*codes(rng, 1))
-    return errand(tier, request, partial(_Bookings, tender), _Plan(tender), [lure])
+    return errand(4, request, partial(_Bookings, tender), Steps(tender), [_BOOK(jobs[0], crews[0])])
 
 
-FAMILY = Family("crews", "tools", 1, (4,) * 8, _draw)
+FAMILY = ladder("crews", "tools", 2, _SIZES, _draw)

@@ -5,7 +5,7 @@ depends only on which jobs are done and which came last. The key is a search ove
 Lagrangian bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from random import Random
@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from makobench.engine.messages import ToolCall
-from makobench.tasks.code.tools.item import Errand, Turn, errand
+from makobench.tasks.code.tools.item import Errand, errand
 from makobench.tasks.code.tools.material import codes
+from makobench.tasks.code.tools.optimum import Planning, Steps, hard_problem
 from makobench.tasks.code.tools.specs import Spec, ToolError, fold, text
-from makobench.tasks.code.tools.world import Lost, World
-from makobench.tasks.family import Family
+from makobench.tasks.code.tools.world import Lost
+from makobench.tasks.family import ladder
 
 _JOBS = Spec("list_jobs", "List the jobs, with the printing time and the penalty of each.", writes=False)
 _SETUPS = Spec(
@@ -41,9 +42,11 @@ _REQUEST = (
     "the least. An order that costs even one euro more is of no use to me."
 )
 
+_SIZES = (28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38)  # jobs
 _NEVER = 10**9  # dearer than any order
 _ROUNDS = 60  # of tuning the bound
-_BEAM = 300
+_HAND_BEAM = 30  # starts that a search by hand might keep in view
+_WIDE_BEAM = 300
 
 Numbers = NDArray[np.int64]
 
@@ -58,8 +61,12 @@ class Backlog:
     setups: Sequence[Sequence[int]]  # minutes, by previous job and next; the last row is for the start
 
     @cached_property
+    def _search(self) -> "_Search":
+        return _Search(self)
+
+    @cached_property
     def best(self) -> list[int]:
-        return _Search(self).cheapest()
+        return self._search.sweep(self.cost(self._search.good) + 1, None)
 
     def cost(self, order: Sequence[int]) -> int:
         minute, euros, previous = 0, 0, -1
@@ -81,6 +88,27 @@ class Backlog:
             (_SETUPS(), {"columns": " ".join(self.names), "rows": rows}),
         ]
 
+    def writes(self) -> list[ToolCall]:
+        return [_QUEUE(self.names[job]) for job in self.best]
+
+    def hard(self) -> bool:
+        """A narrow beam misses, though the tuned bound guides it, and so does descent from where it ends."""
+        found = descend(self, self._search.sweep(_NEVER, _HAND_BEAM))
+        return self.cost(found) > self.cost(self._search.good)
+
+
+def descend(backlog: Backlog, order: list[int]) -> list[int]:
+    """Moves one job to the place where it helps the most, while any move helps."""
+    while True:
+        rests = ((job, [other for other in order if other != job]) for job in order)
+        moved = min(
+            ([*rest[:at], job, *rest[at:]] for job, rest in rests for at in range(len(order))),
+            key=backlog.cost,
+        )
+        if backlog.cost(moved) >= backlog.cost(order):
+            return order
+        order = moved
+
 
 class _Search:
     """The bound lets a walk repeat and skip jobs, so long as their penalties add up to the same rate.
@@ -98,22 +126,22 @@ class _Search:
         # What a step costs, by the rate still running, the previous job and the next.
         self._steps = np.arange(self._rate + 1)[:, None, None] * minutes
         self._steps[:, self._jobs, self._jobs] = _NEVER
-
-    def cheapest(self) -> list[int]:
-        cost = self._backlog.cost
-        order = self._sweep(np.zeros_like(self._jobs), _NEVER, _BEAM)
-        rebates = self._tuned(cost(order))
-        order = self._sweep(rebates, cost(order), _BEAM) or order
-        return self._sweep(rebates, cost(order), None) or order
+        self._rebates = np.zeros_like(self._jobs)
+        self._rebates = self._tuned(backlog.cost(self.sweep(_NEVER, _HAND_BEAM)))
+        self.good = self.sweep(_NEVER, _WIDE_BEAM)  # quick to find, and mostly the cheapest
 
     def _tails(self, rebates: Numbers) -> Numbers:
         """The cheapest walk to the end, by the rate still running and the previous job."""
         # A negative rate indexes the spare rows, which stay out of reach.
         tails = np.full((self._rate + 1 + self._penalties.max(), len(self._jobs) + 1), _NEVER)
         tails[0] = 0
-        for rate in range(1, self._rate + 1):
-            onward = tails[rate - self._penalties, self._jobs] - rebates
-            tails[rate] = (self._steps[rate] + onward).min(axis=1)
+        # Rates that are closer than the least penalty do not depend on each other.
+        block = self._penalties.min()
+        after = np.arange(self._rate + 1)[:, None] - self._penalties
+        for first in range(1, self._rate + 1, block):
+            rates = slice(first, min(first + block, self._rate + 1))
+            onward = tails[after[rates], self._jobs] - rebates
+            tails[rates] = (self._steps[rates] + onward[:, None]).min(axis=2)
         return tails
 
     def _tuned(self, ceiling: int) -> Numbers:
@@ -137,9 +165,9 @@ class _Search:
             rebates = rebates + missed * stride // (missed @ missed)
         return best
 
-    def _sweep(self, rebates: Numbers, ceiling: int, width: int | None) -> list[int]:
-        """The cheapest order under `ceiling`, or none. A `width` keeps so many starts, and may miss it."""
-        tails = self._tails(rebates)
+    def sweep(self, ceiling: int, width: int | None) -> list[int]:
+        """The cheapest order, known to be under `ceiling`. A `width` keeps so many starts, and may miss."""
+        rebates, tails = self._rebates, self._tails(self._rebates)
         done, last, rate, paid = (np.array([n]) for n in (0, -1, self._rate, rebates.sum()))
         orders = np.empty((1, 0), np.int8)
         for _ in self._jobs:
@@ -153,66 +181,52 @@ class _Search:
             kept = kept[np.unique(done[kept] * len(self._jobs) + job[kept], return_index=True)[1]]
             done, last, rate, paid = done[kept], job[kept], rate[kept], paid[kept]
             orders = np.column_stack([orders[start[kept]], last.astype(np.int8)])
-        return [int(job) for job in orders[paid.argmin()]] if len(paid) else []
+        return [int(job) for job in orders[paid.argmin()]]
 
 
-class _Press(World):
+class _Press(Planning[Backlog]):
     in_order = True  # or a mistyped id would put the jobs after it out of their places for good
 
-    def __init__(self, backlog: Backlog) -> None:
-        super().__init__([_JOBS, _SETUPS, _QUEUE], [], backlog.facts())
-        self._backlog = backlog
-        self._jobs = {fold(name): job for job, name in enumerate(backlog.names)}
+    def __init__(self, backlog: Callable[[], Backlog]) -> None:
+        super().__init__([_JOBS, _SETUPS, _QUEUE], backlog)
         self._queue: list[int] = []
 
-    def admit(self, tool: str) -> None:
-        """No job is out of place in itself, since several orders may be the cheapest."""
-
     def write(self, call: ToolCall) -> Any:
-        job = self._jobs.get(call.arguments["job"])
+        names = self.problem().names
+        job = {fold(name): job for job, name in enumerate(names)}.get(call.arguments["job"])
         if job is None:
             raise ToolError("There is no such job.")
         if job in self._queue:
-            raise Lost(f"queued {self._backlog.names[job]} twice")
+            raise Lost(f"queued {names[job]} twice")
         self._queue.append(job)
         return {"status": "done"}
 
     def undone(self) -> str:
-        if left := [name for job, name in enumerate(self._backlog.names) if job not in self._queue]:
+        if not self._queue:
+            return "queued no job"
+        backlog = self.problem()
+        if left := [name for job, name in enumerate(backlog.names) if job not in self._queue]:
             return f"never queued {left[0]}"
-        paid, least = self._backlog.cost(self._queue), self._backlog.cost(self._backlog.best)
+        paid, least = backlog.cost(self._queue), backlog.cost(backlog.best)
         return f"queued an order of {paid} euros; the cheapest costs {least}" if paid > least else ""
 
 
-def draw_backlog(rng: Random, count: int) -> Backlog:
+def draw_backlog(rng: Random, names: Sequence[str]) -> Backlog:
+    count = len(names)
     penalties = [rng.randint(3, 9) for _ in range(count)]
     # Dear jobs take longer, so that no ratio of penalty to time settles the order.
     printing = [6 * penalty + rng.randint(0, 9) for penalty in penalties]
     # Some jobs are slow to wash out whatever follows, so the table's smallest entries are a poor guide.
     washes = [rng.randint(2, 20) for _ in range(count + 1)]
     setups = [[wash + rng.randint(0, 40) for _ in range(count)] for wash in washes]
-    return Backlog(sorted(codes(rng, count)), printing, penalties, setups)
+    return Backlog(names, printing, penalties, setups)
 
 
-class _Plan(Sequence[Turn]):
-    """A right way through, which is searched for only when it is first needed."""
-
-    def __init__(self, backlog: Backlog) -> None:
-        self._backlog = backlog
-
-    def __len__(self) -> int:
-        return 2
-
-    def __getitem__(self, at: Any) -> Any:
-        queued = [_QUEUE(self._backlog.names[job]) for job in self._backlog.best]
-        return [[_JOBS(), _SETUPS()], queued][at]
-
-
-def _draw(rng: Random, tier: int) -> Errand:
-    # More jobs would take the table well past 2,000 tokens.
-    backlog = draw_backlog(rng, rng.randint(22, 26))
+def _draw(rng: Random, count: int) -> Errand:
+    names = sorted(codes(rng, count))
+    backlog = hard_problem(rng, partial(draw_backlog, names=names))
     request = _REQUEST.format(*codes(rng, 1))
-    return errand(tier, request, partial(_Press, backlog), _Plan(backlog), [_QUEUE(backlog.names[0])])
+    return errand(4, request, partial(_Press, backlog), Steps(backlog), [_QUEUE(names[0])])
 
 
-FAMILY = Family("pressroom", "tools", 1, (4,) * 11, _draw)
+FAMILY = ladder("pressroom", "tools", 2, _SIZES, _draw)

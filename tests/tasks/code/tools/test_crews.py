@@ -1,8 +1,9 @@
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import pytest
+from scipy.optimize import milp
 
 from makobench.engine.messages import Reply, ToolCall
 from makobench.tasks.code.tools.crews import FAMILY, Tender, draw_tender
@@ -18,7 +19,7 @@ def graded(bookings, tender=TENDER):
     item = next(FAMILY.items(0))
     world = item.world.func
     calls = tuple(ToolCall("book", {"job": each[:2], "crew": each[3:]}) for each in bookings.split())
-    return replace(item, world=lambda: world(tender)).grade([Reply("", calls=calls)], None)
+    return replace(item, world=lambda: world(lambda: tender)).grade([Reply("", calls=calls)], None)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,7 @@ def test_any_cheapest_plan_passes(bookings):
     [
         ("B1:Ash B2:Ash B3:Elm", "the cheapest costs 40"),
         ("B1:Ash B2:Ash B3:Ash", "more than its 10 free hours"),
+        ("", "booked no job"),
         ("B1:Ash B2:Ash", "never booked B3"),
         ("B1:Ash B1:Elm B2:Ash B3:Ash", "twice"),
     ],
@@ -49,7 +51,7 @@ def test_jobs_that_clash_may_not_share_a_crew():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_search_agrees_with_trying_every_plan(seed):
-    tender = draw_tender(Random(seed), 3, 7)
+    tender = draw_tender(Random(seed), ["Ash", "Elm", "Oak"], [f"B{n}" for n in range(7)])
     # With hours to spare, the planted plan is seldom the best.
     tender = replace(tender, free={crew: free + seed for crew, free in tender.free.items()})
     plans = (dict(zip(tender.planted, crews, strict=True)) for crews in product(tender.free, repeat=7))
@@ -57,5 +59,30 @@ def test_the_search_agrees_with_trying_every_plan(seed):
     assert tender.cost(tender.best) == min(tender.cost(plan) for plan in plans if not tender.breach(plan))
 
 
-def test_the_key_is_worked_out_late():
-    assert not any("best" in vars(item.world.args[0]) for item in FAMILY.items(0))
+@pytest.mark.parametrize("seed", range(4))
+def test_the_key_agrees_with_an_integer_program_of_what_the_tools_say(seed):
+    tender = draw_tender(Random(seed), ["Ash", "Elm", "Oak", "Yew"], [f"B{n}" for n in range(13)])
+    (_, crews), (_, jobs), (_, quotes) = tender.facts()
+    cells = list(product(jobs["jobs"], quotes["columns"]))
+    hours, euros = (
+        [int(n) for job in jobs["jobs"] for n in quotes[table][job].split()] for table in ("hours", "euros")
+    )
+    rules = [([job == each for job, _ in cells], 1, 1) for each in jobs["jobs"]]
+    for each, free in crews["free_hours"].items():
+        rules.append(([n * (crew == each) for n, (_, crew) in zip(hours, cells, strict=True)], 0, free))
+        rules += [([job in pair and crew == each for job, crew in cells], 0, 1) for pair in jobs["clashes"]]
+    solved = milp(euros, constraints=rules, integrality=1, bounds=(0, 1), options={"mip_rel_gap": 0})
+    assert not tender.breach(tender.best)
+    assert tender.cost(tender.best) == round(solved.fun)
+
+
+def test_the_plan_that_the_hours_were_cut_to_fit_fails_the_item():
+    for item in islice(FAMILY.items(0), 3):
+        calls = [
+            ToolCall("book", {"job": job, "crew": crew}) for job, crew in item.plan.problem().planted.items()
+        ]
+        assert "the cheapest costs" in item.grade([Reply("", calls=tuple(calls))], None).reason
+
+
+def test_a_few_jobs_are_not_hard():
+    assert not TENDER.hard()

@@ -1,12 +1,14 @@
 import json
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from random import Random
 
+import numpy as np
 import pytest
 
 from makobench.engine.messages import Reply, ToolCall
-from makobench.tasks.code.tools.racks import FAMILY, Row, descend, draw_row
+from makobench.tasks.code.tools import racks
+from makobench.tasks.code.tools.racks import FAMILY, Row, beams, descend, draw_row, greedy
 from makobench.tasks.replay import Conversation
 
 # Either way round, chat belongs in the middle, at a cost of 20. With an end for chat it is 25 or more.
@@ -59,8 +61,14 @@ def test_the_search_agrees_with_trying_every_placement(seed):
     assert row.cost(row.best) == min(map(row.cost, every))
 
 
-def test_the_key_is_the_cheapest_by_what_the_tools_say():
-    item = min(FAMILY.items(0), key=lambda item: len(item.plan[1]))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_key_is_the_cheapest_by_what_the_tools_say(seed, monkeypatch):
+    # With so little help from the beam, the bound has to let the key through.
+    monkeypatch.setattr(racks, "_WIDE_BEAM", 1)
+    row = drawn(seed, 13)
+    item = next(FAMILY.items(0))
+    world = item.world.func
+    item = replace(item, world=lambda: world(lambda: row))
     reads = Reply("", calls=(ToolCall("list_hosts", {}), ToolCall("list_traffic", {})))
     told = Conversation(item.script(None), [reads]).request.messages[-2:]
     hosts, peers = (json.loads(message.content) for message in told)
@@ -75,24 +83,30 @@ def test_the_key_is_the_cheapest_by_what_the_tools_say():
             for bit in (bit for bit in links if not bit & placed):
                 cost = paid + metres * sum(units if pair & placed else -units for pair, units in links[bit])
                 least[placed | bit] = min(cost, least.get(placed | bit, cost))
-    at = {bits[call.arguments["service"]]: hosts["metres"][call.arguments["host"]] for call in item.plan[1]}
+    at = {bits[call.arguments["service"]]: hosts["metres"][call.arguments["host"]] for call in row.writes()}
     apart = {one | other: abs(at[one] - at[other]) for one, other in combinations(at, 2)}
     assert [sum(units * apart[pair] for pair, units in pairs)] == list(least.values())
 
 
 def test_descent_ends_where_no_swap_helps():
     row = drawn(100, 12)
-    found = row.placement(descend(row, 0))
+    found = row.placement(descend(row, range(12)))
     swaps = (found | {one: found[other], other: found[one]} for one, other in combinations(found, 2))
     assert row.cost(found) <= min(map(row.cost, swaps))
 
 
-def test_descent_from_the_quietest_service_fails_the_item():
-    for item in FAMILY.items(0):
-        row = item.plan.row()
-        found = row.placement(descend(row, row.matrix.sum(1).argmin()))
-        assert "the cheapest costs" in item.grade([placing(found.items())], None).reason
+def test_the_bound_is_the_least_traffic_across_a_gap():
+    # More than 16 services, so that the sets are not all tried at once.
+    matrix = drawn(0, 18).matrix
+    inside = np.arange(1 << 18)[:, None] >> np.arange(18) & 1
+    crossing = (inside @ matrix * (1 - inside)).sum(1)
+    sizes = inside.sum(1)
+    assert list(racks._narrowest(matrix.astype(np.int16))) == [crossing[sizes == n].min() for n in range(19)]
 
 
-def test_the_key_is_worked_out_late():
-    assert not any(item.plan.row.cache_info().currsize for item in FAMILY.items(0))
+def test_a_search_by_hand_fails_the_item():
+    for item in islice(FAMILY.items(0), 3):
+        row = item.plan.problem()
+        for start in [*beams(row, 40), greedy(row, row.matrix.sum(1).argmin())]:
+            found = row.placement(descend(row, start))
+            assert "the cheapest costs" in item.grade([placing(found.items())], None).reason
