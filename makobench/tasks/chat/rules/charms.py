@@ -1,226 +1,225 @@
-"""Each reply ends in a charm: a chain of words that is bound to exact counts and to the charms before it.
+"""Each reply ends in a charm: all the words of a pouch, in one chain whose lines have exact lengths.
 
-The counts are read off a chain that was woven first, so they can always be met.
+A pouch is a chain that was woven first, so it can always be strung. It is kept only if a search of every
+order takes a set number of steps, and if every solution ends in the word that the next charm follows.
 """
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from random import Random
 
 from makobench.tasks.chat.cast import draw_character, prompt
 from makobench.tasks.chat.drafting import Ask
 from makobench.tasks.chat.material import listed, material, phrase
+from makobench.tasks.chat.rules.banks import Lines, parts
 from makobench.tasks.chat.scene import Check, Scene, Thread, Turn
-from makobench.tasks.family import Family
+from makobench.tasks.family import ladder
 
-TURNS, LINES = 5, 6
-SHORTEST = 3
-_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*")
-# Spelling is not looked up, since any dictionary would refuse some good words. This stops bare padding.
-_WORDLIKE = re.compile(rf"(?=.*[aeiouy])(?!.*(.)\1\1)[a-z]{{{SHORTEST},}}")
+TURNS, WIDTH = 4, 5
+ENDS = "dghklmnprtw"  # letters that both begin and end many words
+MOST_SOLUTIONS = 2
 
-Charm = list[list[str]]  # its lines
+
+@dataclass(frozen=True)
+class Size:
+    lines: int
+    ends: int  # how many different letters begin and end the words
+    steps: int  # the most words that a full search lays down; it lays at least two thirds as many
+
+
+SIZES = [
+    Size(7, 8, 1500),
+    Size(8, 10, 2000),
+    Size(8, 9, 2400),
+    Size(9, 10, 2800),
+    Size(9, 11, 3300),
+    Size(9, 10, 4000),
+]
 
 
 @dataclass(frozen=True)
 class Link:
-    """The place in a word, and the place in the next word, that hold the same letter."""
+    """A word hands its letter at `gives` to the next word, which holds it at `takes`."""
 
     wording: str
     gives: int
     takes: int
 
+    def __str__(self) -> str:
+        return f"each word {self.wording}, and has no other letter in common with that word"
+
     def joins(self, word: str, following: str) -> bool:
         return word[self.gives] == following[self.takes] and len(set(word) & set(following)) == 1
-
-
-@dataclass(frozen=True)
-class Echo:
-    """How a word must differ from the word in the same place of the charm before."""
-
-    wording: str
-    differs: Callable[[str, str], bool]
 
 
 LINKS = [
     Link("begins with the last letter of the word before it", -1, 0),
     Link("ends with the first letter of the word before it", 0, -1),
 ]
-ECHOES = [
-    Echo("has a different number of letters from", lambda old, new: len(old) != len(new)),
-    Echo(
-        "has both a different first letter and a different number of letters from",
-        lambda old, new: len(old) != len(new) and old[0] != new[0],
-    ),
-    Echo("has at most one letter in common with", lambda old, new: len(set(old) & set(new)) < 2),
-]
 
 
-def _parts(reply: str) -> tuple[str, Charm]:
-    """The answer and the charm. Punctuation, figures and code fences are no part of a charm."""
-    rows = [row for row in reply.splitlines() if _WORD.search(row.lower()) and not re.match(r"```\w*$", row)]
-    return "\n".join(rows[:-LINES]), [_WORD.findall(row.lower()) for row in rows[-LINES:]]
+def _lengths(charm: Lines) -> list[int]:
+    return [len("".join(line)) for line in charm]
 
 
-def _flat(charm: Charm) -> list[str]:
-    return list(chain.from_iterable(charm))
-
-
-def _across(wants: str, breaches: Callable[[list[list[str]]], Iterator[str]]) -> Thread:
-    """`breaches` is given the words of each charm so far."""
-
-    def fault(replies: Sequence[str]) -> str:
-        found = next(breaches([_flat(_parts(reply)[1]) for reply in replies]), "")
-        return found and f"{wants}: found {found[:60]}"
-
-    return Thread(wants, fault)
-
-
-def threads(link: Link, echo: Echo) -> tuple[Thread, ...]:
-    def unwordly(charms: list[list[str]]) -> Iterator[str]:
-        return (word for word in charms[-1] if not _WORDLIKE.fullmatch(word))
-
-    def unlinked(charms: list[list[str]]) -> Iterator[str]:
-        said = _flat(charms[:-1])[-1:] + charms[-1]
-        return (f"{a} {b}" for a, b in pairwise(said) if not link.joins(a, b))
-
-    def repeated(charms: list[list[str]]) -> Iterator[str]:
-        said = _flat(charms)
-        return (word for word in charms[-1] if said.count(word) > 1)
-
-    def echoed(charms: list[list[str]]) -> Iterator[str]:
-        pairs = zip(_flat(charms[-2:-1]), charms[-1], strict=False)
-        return (f"{new} under {old}" for old, new in pairs if not echo.differs(old, new))
-
-    return (
-        _across(
-            f"use real English words of {SHORTEST} letters or more, each with a vowel or a y, and with no "
-            "hyphen or apostrophe",
-            unwordly,
-        ),
-        _across(f"each word {link.wording}, and has no other letter in common with that word", unlinked),
-        _across("no word comes twice, whether in one charm or in two", repeated),
-        _across(
-            f"from the second charm on, each word {echo.wording} the word at the same place in the same line "
-            "of the charm just before",
-            echoed,
-        ),
-    )
-
-
-@cache
-def _vocabulary(place: int) -> dict[str, list[str]]:
-    """Words by the letter at `place`."""
-    found: dict[str, list[str]] = {}
-    for word in material("charms")["words"].split():
-        found.setdefault(word[place], []).append(word)
+def _pairings(link: Link, givers: Sequence[str], takers: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each way to give every giver a taker of its own. The taker "" ends the charm."""
+    found: list[tuple[str, ...]] = [()]
+    for word in givers:
+        fitting = [taker for taker in takers if not taker or link.joins(word, taker)]
+        found = [(*taken, taker) for taken in found for taker in fitting if taker not in taken]
     return found
 
 
-def _weave(rng: Random, link: Link, echo: Echo, size: int) -> list[str]:
-    """The words of all the charms, `size` to each."""
-    vocabulary = _vocabulary(link.takes)
-    said = [rng.choice(vocabulary["t"])]
-    while len(said) < TURNS * size:
-        words, used = vocabulary.get(said[-1][link.gives], []), set(said)
-        start = rng.randrange(len(words) + 1)
-        fitting = (
-            word
-            for word in words[start:] + words[:start]
-            if word not in used
-            and link.joins(said[-1], word)
-            and (len(said) < size or echo.differs(said[-size], word))
-        )
-        if choices := list(islice(fitting, 4)):
-            said.append(rng.choice(choices))
+def search(link: Link, before: str, woven: Lines, limit: int) -> tuple[list[list[str]], int]:
+    """Every charm of the same words and line lengths, and the steps taken. It stops just past `limit`.
+
+    Like a careful solver, it lays no word that leaves another unpaired or its line's length out of reach.
+    """
+    words, lengths = list(chain.from_iterable(woven)), _lengths(woven)
+    shortest, longest = min(map(len, words)), max(map(len, words))
+    # For each word, those that may follow it, each with a bit for every pairing at that letter that has both.
+    onward: dict[str, dict[str, int]] = {word: {} for word in [before, *words]}
+    for letter in {word[link.takes] for word in words}:
+        givers = [word for word in onward if word[link.gives] == letter]
+        takers = [word for word in words if word[link.takes] == letter]
+        for bit, taken in enumerate(_pairings(link, givers, takers + [""] * (len(givers) - len(takers)))):
+            for giver, taker in zip(givers, taken, strict=True):
+                if taker:
+                    onward[giver][taker] = onward[giver].get(taker, 0) | 1 << bit
+    possible = {word[link.gives]: -1 for word in onward}
+    said, found, steps = [before], [], 0
+
+    def extend(owed: int) -> None:
+        nonlocal steps
+        line, place = divmod(len(said) - 1, WIDTH)
+        if line == len(woven):
+            found.append(said[1:])
+            return
+        owed, rest = owed if place else lengths[line], WIDTH - place - 1
+        letter = said[-1][link.gives]
+        open_ = possible[letter]
+        for word, pairings in onward[said[-1]].items():
+            if steps <= limit and open_ & pairings and rest * shortest <= owed - len(word) <= rest * longest:
+                steps += 1
+                possible[letter] = open_ & pairings
+                said.append(word)
+                extend(owed - len(word))
+                said.pop()
+        possible[letter] = open_
+
+    extend(0)
+    return found, steps
+
+
+@cache
+def _words(link: Link) -> dict[tuple[str, str], list[str]]:
+    """Words by the letter that they take and the letter that they give."""
+    found = defaultdict(list)
+    for word in material("charms")["words"].split():
+        found[word[link.takes], word[link.gives]].append(word)
+    return found
+
+
+def _weave(rng: Random, link: Link, before: str, size: Size) -> Lines:
+    """A chain that comes about as often to each of a few letters, or nothing if it runs aground."""
+    ends = [before[link.gives], *rng.sample(ENDS.replace(before[link.gives], ""), size.ends - 1)]
+    count, said, visits = size.lines * WIDTH, [before], Counter(ends[:1])
+    # Two words with the same ends could often trade places, which would multiply the solutions.
+    free = {letter: [end for end in ends if end != letter] for letter in ends}
+    while len(said) <= count:
+        letter = said[-1][link.gives]
+        for end in sorted(free[letter], key=lambda end: visits[end] + 2 * rng.random()):
+            if words := [w for w in _words(link)[letter, end] if link.joins(said[-1], w) and w != before]:
+                said.append(rng.choice(words))
+                free[letter].remove(end)
+                visits[end] += 1
+                break
         else:
-            # A dead end may lie several words deep, so back out by a varying distance.
-            said = said[: -rng.randint(1, 4)] or [rng.choice(vocabulary["t"])]
-    return said
+            return []
+    return [said[start : start + WIDTH] for start in range(1, count, WIDTH)]
 
 
-def _measure(wants: str, measure: Callable[[Charm], object], woven: Charm) -> Check:
-    def fault(reply: str) -> str:
-        found = measure(_parts(reply)[1])
-        return "" if found == measure(woven) else f"{wants}: found {found}"
-
-    return Check(wants, fault)
-
-
-def _figures(counts: Sequence[int]) -> str:
-    return listed([str(count) for count in counts])
+def _charm(rng: Random, link: Link, before: str, size: Size) -> Lines:
+    while True:
+        if woven := _weave(rng, link, before, size):
+            found, steps = search(link, before, woven, size.steps)
+            few = len(found) <= MOST_SOLUTIONS and len({charm[-1] for charm in found}) == 1
+            if few and size.steps * 2 // 3 <= steps <= size.steps:
+                return woven
 
 
-def _shape(woven: Charm) -> Check:
-    def sizes(charm: Charm) -> list[int]:
-        return [len(line) for line in charm]
+def _turn(rng: Random, ask: Ask, woven: Lines) -> Turn:
+    pouch = sorted(chain.from_iterable(woven))
 
-    return _measure(f"its {LINES} lines have exactly {_figures(sizes(woven))} words, in order", sizes, woven)
+    def lengths(charm: Lines) -> str:
+        return f"the lines have {listed([str(length) for length in _lengths(charm)])} letters"
 
+    def faults(charm: Lines) -> Iterator[str]:
+        said = list(chain.from_iterable(charm))
+        if [len(line) for line in charm] != [WIDTH] * len(woven):
+            yield f"found no charm of {len(woven)} lines of {WIDTH} words from the pouch"
+        yield from (f"{word[:30]} is not in the pouch" for word in said if word not in pouch)
+        yield from (f"{word} comes twice" for word in said if said.count(word) > 1)
+        if lengths(charm) != lengths(woven):
+            yield f"wanted that {lengths(woven)}, but {lengths(charm)}"
 
-def _terms(rng: Random, woven: Charm) -> list[Check]:
-    """The counts that the user sets for one charm."""
-    vowel = rng.choice("aeio")
-    others = sorted(rng.sample([letter for letter in "aehilnorst" if letter != vowel], 4))
-
-    def lengths(charm: Charm) -> list[int]:
-        return [len("".join(line)) for line in charm]
-
-    def vowels(charm: Charm) -> list[int]:
-        return ["".join(line).count(vowel) for line in charm]
-
-    def totals(charm: Charm) -> dict[str, int]:
-        return {letter: "".join(_flat(charm)).count(letter) for letter in others}
-
-    whole = listed([f'"{letter}" {count} times' for letter, count in totals(woven).items()])
-    return [
-        _measure(f"the lines have {_figures(lengths(woven))} letters", lengths, woven),
-        _measure(f'they hold "{vowel}" {_figures(vowels(woven))} times', vowels, woven),
-        _measure(f"the whole charm holds {whole}", totals, woven),
-    ]
-
-
-def _turn(rng: Random, ask: Ask, woven: Charm) -> Turn:
-    def reply(answer: str, charm: Charm = woven) -> str:
+    def reply(answer: str, charm: Lines = woven) -> str:
         return "\n".join([f"{answer}, and here is your charm.", *map(" ".join, charm)])
 
-    terms = _terms(rng, woven)
-    order = phrase(rng, material("charms")["orders"], terms="; ".join(term.wants for term in terms))
-    answers = Check(ask.check.wants, lambda text: ask.check.fault(_parts(text)[0]))
-    first, *rest = woven
-    spoilt = [[first[::-1], *rest], [first[:-1], *rest], [[*first[:-1], first[-1] + "s"], *rest]]
+    order = phrase(rng, material("charms")["orders"], terms=lengths(woven))
+    (word, *line), *rest = woven
+    spoilt = [[[*line, word], *rest], [line, *rest], [[f"{word[0]}z{word[2:]}", *line], *rest]]
     return Turn(
-        f"{ask.say} {order}",
-        (answers, _shape(woven), *terms),
+        f"{ask.say} {order} My pouch holds: {' '.join(pouch)}.",
+        (
+            Check(ask.check.wants, lambda text: ask.check.fault(parts(text, pouch, WIDTH)[0])),
+            Check(lengths(woven), lambda text: next(faults(parts(text, pouch, WIDTH)[1]), "")),
+        ),
         reply(ask.right),
         (reply(ask.rivals[0]), *(reply(ask.right, charm) for charm in spoilt)),
         reply(listed(sorted([ask.right, *ask.rivals]), "or")),
     )
 
 
-def draw(rng: Random, tier: int) -> Scene:
-    character, link, echo = draw_character(rng, TURNS), rng.choice(LINKS), rng.choice(ECHOES)
-    sizes = [rng.randint(8, 10) for _ in range(LINES)]
-    said = iter(_weave(rng, link, echo, sum(sizes)))
-    charms = [[list(islice(said, size)) for size in sizes] for _ in range(TURNS)]
+def _thread(link: Link, opening: str, charms: Sequence[Lines]) -> Thread:
+    def fault(replies: Sequence[str]) -> str:
+        *earlier, charm = (
+            parts(reply, set(chain.from_iterable(woven)), WIDTH)[1]
+            for reply, woven in zip(replies, charms, strict=False)
+        )
+        before = earlier[-1][-1][-1:] if earlier and earlier[-1] else [opening]
+        pairs = pairwise(chain(before, *charm))
+        return next((f"{link}: found {a[:30]} {b[:30]}" for a, b in pairs if not link.joins(a, b)), "")
+
+    return Thread(str(link), fault)
+
+
+def draw(rng: Random, size: Size) -> Scene:
+    character, link = draw_character(rng, TURNS), rng.choice(LINKS)
+    opening = rng.choice(_words(link)["t", rng.choice("dhklnp")])
+    charms: list[Lines] = []
+    for _ in range(TURNS):
+        charms.append(_charm(rng, link, charms[-1][-1][-1] if charms else opening, size))
     steps = [_turn(rng, fact.ask(rng), charm) for fact, charm in zip(character.facts, charms, strict=True)]
-    bonds = threads(link, echo)
-    laws = [
-        "You also weave charms. In each reply, answer my question on one line, then end with a charm, with "
-        "nothing after it. A charm need not make sense. These rules bind the charms alone:",
-        *(f"- {rule};" for rule in [_shape(charms[0]).wants, *(bond.wants for bond in bonds)]),
-        "- it meets exactly the counts in the message that it answers, which give the lines in order.",
-        "The chain of words runs on from line to line, and from the last word of one charm to the first of "
-        "the next; only the very first word has none before it. Words spelt differently are different words. "
-        "Capitals count as small letters, and spaces and punctuation are not letters. A letter that two "
-        "words have in common is one letter, however often either holds it.",
-    ]
-    scene = Scene.of(prompt(character.sheet(rng, tier), "\n".join(laws)), steps)
-    scene.threads = bonds
+    craft = (
+        "You also string charms. With each question I hand you a pouch of words. In each reply, answer my "
+        f"question on one line, then end with a charm: {size.lines} lines of {WIDTH} words, which use "
+        "every word of that pouch once, just as it is spelt. It need not make sense."
+    )
+    laws = (
+        f"A charm is one chain: {link}. The chain runs on from line to line, and from the last word of one "
+        f'charm to the first of the next. The word before the first charm is "{opening}", which you do not '
+        "write. A letter that two words have in common is one letter, however often either holds it. I also "
+        "say exactly how many letters each line has, from the top; spaces are not letters. Every pouch can "
+        "be strung, and any charm that keeps these rules will do."
+    )
+    scene = Scene.of(prompt(character.sheet(rng, 4), craft, laws), steps)
+    scene.threads, scene.borrows = (_thread(link, opening, charms),), True
     return scene
 
 
-FAMILY = Family("charms", "rules", 1, (4,) * 6, draw)
+FAMILY = ladder("charms", "rules", 2, SIZES, draw)
