@@ -45,7 +45,8 @@ def ladder(
     name: str, part: str, revision: int, sizes: Sequence[Size], draw: Callable[[Random, Size], ProvedItem]
 ) -> Family:
     """A family of tier 4 with one item for each of `sizes`, so that every seed is as hard as any other."""
-    return Family(name, part, revision, (4,) * len(sizes), lambda rng, at: draw(rng, sizes[at]), by_index=True)
+    tiers = (4,) * len(sizes)
+    return Family(name, part, revision, tiers, lambda rng, at: draw(rng, sizes[at]), by_index=True)
 
 
 def families_in(package: str) -> list[Family]:

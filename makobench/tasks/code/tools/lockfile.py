@@ -8,16 +8,17 @@ is valid, so there is always something to write.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import product
 from random import Random
 from typing import Any
 
 from makobench.engine.messages import ToolCall
-from makobench.tasks.code.tools.item import Errand, Turn, errand
+from makobench.tasks.code.tools.item import Errand, errand
 from makobench.tasks.code.tools.material import codes
+from makobench.tasks.code.tools.optimum import Planning, Steps, hard_problem
 from makobench.tasks.code.tools.specs import Spec, ToolError, text
-from makobench.tasks.code.tools.world import Lost, World
+from makobench.tasks.code.tools.world import Lost
 from makobench.tasks.family import ladder
 from makobench.text import one_line
 
@@ -54,7 +55,6 @@ _SIZES = range(17, 29)  # packages
 _CONFLICTS = 10  # for each package
 _WEIGHTS = (6, 5, 4, 2, 1)  # how often a conflict names each version, newest first
 _DETOURS = 2  # of the greedy search that an instance should defeat
-_TRIES = 12  # at such an instance; each costs an exact search
 
 Release = tuple[str, int]  # a package and a version
 Lock = Mapping[str, int]
@@ -69,6 +69,15 @@ class Index:
     @cached_property
     def best(self) -> Lock:
         return Resolver(self).best()
+
+    def hard(self) -> bool:
+        return behind(Resolver(self).greedy(_DETOURS)) > behind(self.best)
+
+    def facts(self) -> list[tuple[ToolCall, Any]]:
+        return [(_OLD(), {"pins": pins(self.old.items())}), (_INDEX(), self.listing())]
+
+    def writes(self) -> list[ToolCall]:
+        return [_WRITE(pins(self.best.items()))]
 
     def bans(self) -> Iterator[tuple[Release, Release]]:
         """The pairs that no lock may hold."""
@@ -213,16 +222,6 @@ def draw_index(rng: Random, names: Sequence[str]) -> Index:
     return Index(old, requires, conflicts)
 
 
-def _hard_index(seed: int, names: Sequence[str]) -> Index:
-    """The first in which the greedy search misses, or else the last one tried."""
-    rng = Random(seed)
-    for _ in range(_TRIES):
-        index = draw_index(rng, names)
-        if behind(Resolver(index).greedy(_DETOURS)) > behind(index.best):
-            break
-    return index
-
-
 def _read_pins(written: str, names: Sequence[str]) -> Lock:
     """Only the form is checked, so that an error tells nothing about the rules."""
     lock: dict[str, int] = {}
@@ -236,53 +235,34 @@ def _read_pins(written: str, names: Sequence[str]) -> Lock:
     return lock
 
 
-class _Project(World):
+class _Project(Planning[Index]):
     def __init__(self, index: Callable[[], Index]) -> None:
-        super().__init__([_OLD, _INDEX, _WRITE], [])
-        self._index = index
+        super().__init__([_OLD, _INDEX, _WRITE], index)
         self._lock: Lock = {}
-
-    def read(self, call: ToolCall) -> Any:
-        index = self._index()
-        return {"pins": pins(index.old.items())} if call.name == _OLD.name else index.listing()
 
     def admit(self, tool: str) -> None:
         if self._lock:
             raise Lost("wrote the lock twice")
 
     def write(self, call: ToolCall) -> Any:
-        self._lock = _read_pins(call.arguments["pins"], list(self._index().old))
+        self._lock = _read_pins(call.arguments["pins"], list(self.problem().old))
         return {"status": "done"}
 
     def undone(self) -> str:
         if not self._lock:
             return "wrote no lock"
-        index = self._index()
+        index = self.problem()
         if breach := index.breach(self._lock):
             return f"wrote a lock in which {breach}"
         total, least = behind(self._lock), behind(index.best)
         return f"wrote a lock that is {total} releases behind; the best is {least}" if total > least else ""
 
 
-@dataclass
-class _Steps(Sequence[Turn]):
-    """Read all, then write. The search is put off until a turn is asked for."""
-
-    drawn: Callable[[], Index]
-
-    def __len__(self) -> int:
-        return 2
-
-    def __getitem__(self, at: Any) -> Any:
-        return [[_OLD(), _INDEX()], [_WRITE(pins(self.drawn().best.items()))]][at]
-
-
 def _draw(rng: Random, size: int) -> Errand:
     names = sorted(rng.sample(_NAMES.split(), size))
-    # Choosing a hard index takes its key, so the index too is put off until it is first needed.
-    index = cache(partial(_hard_index, rng.getrandbits(64), names))
+    index = hard_problem(rng, partial(draw_index, names=names))
     lure = _WRITE(pins((name, _NEWEST) for name in names))
-    return errand(4, _REQUEST.format(*codes(rng, 1)), partial(_Project, index), _Steps(index), [lure])
+    return errand(4, _REQUEST.format(*codes(rng, 1)), partial(_Project, index), Steps(index), [lure])
 
 
 FAMILY = ladder("lockfile", "tools", 1, _SIZES, _draw)

@@ -145,11 +145,11 @@ def test_no_lock_beats_the_key_by_what_the_tools_say():
 def test_the_old_lock_and_a_greedy_one_are_valid_but_fail_the_item():
     for item in FAMILY.items(0):
         old, rules = told(item)
-        assert keeps(rules, item.plan.drawn().best)
-        for lock in (old, Resolver(item.plan.drawn()).greedy(2)):
+        assert keeps(rules, item.plan.problem().best)
+        for lock in (old, Resolver(item.plan.problem()).greedy(2)):
             assert keeps(rules, lock)
             assert "the best is" in item.grade([writing(pins(lock.items()))], None).reason
 
 
 def test_the_key_is_worked_out_late():
-    assert not any(item.plan.drawn.cache_info().currsize for item in FAMILY.items(0))
+    assert not any(item.plan.problem.cache_info().currsize for item in FAMILY.items(0))

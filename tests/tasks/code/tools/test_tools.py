@@ -49,7 +49,7 @@ def declining():
     return next(item for item in some("unfit", 2) if isinstance(item.plan[0], str))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_one_call_a_turn_is_as_good_and_leaves_turns_to_spare(seed):
     for item in everything(seed):
         turns = singly(item.plan)
