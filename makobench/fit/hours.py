@@ -21,11 +21,11 @@ class Replies:
 
 
 # The counts and prompts are the suite's, rounded. The lengths of replies are assumed.
-DIRECT = (Replies(1270, 250, 200), Replies(25, 12_000, 600))
+DIRECT = (Replies(1680, 250, 200), Replies(25, 12_000, 600))
 REASONING = (
-    Replies(1016, 250, 1200),
-    Replies(216, 250, 5000),
-    Replies(38, 250, 16_000),
+    Replies(1344, 250, 1200),
+    Replies(286, 250, 5000),
+    Replies(50, 250, 16_000),
     Replies(25, 12_000, 6000),
 )
 

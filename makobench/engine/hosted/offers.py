@@ -25,8 +25,8 @@ LISTING_LIMIT = 16 * MIB
 LISTING_SECONDS = 15
 
 # The main suite, whose every request is billed for its whole history. The lengths of replies are assumed.
-SUITE_REQUESTS = 1300
-SUITE_PROMPT_TOKENS = 2_400_000
+SUITE_REQUESTS = 1700
+SUITE_PROMPT_TOKENS = 3_300_000
 DIRECT_REPLY_TOKENS = 200
 REASONING_REPLY_TOKENS = 2300
 

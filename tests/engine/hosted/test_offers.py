@@ -73,7 +73,7 @@ def test_a_plain_server_may_name_the_repo(provider):
 def test_the_expected_cost_follows_prices_and_thinking(provider):
     provider.offer("a/direct", "A/Direct", prices=(1, 10))
     provider.offer("a/deep", "A/Deep", prices=(1, 10), supported_parameters=[*ALL_PARAMETERS, "reasoning"])
-    assert [find_offer(repo).expected_cents() for repo in ("A/Direct", "A/Deep")] == [240 + 260, 240 + 2990]
+    assert [find_offer(repo).expected_cents() for repo in ("A/Direct", "A/Deep")] == [330 + 340, 330 + 3910]
 
 
 def test_the_estimate_keeps_up_with_the_suite(sandbox):
