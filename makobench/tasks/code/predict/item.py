@@ -69,7 +69,7 @@ def grade_output(reply: Reply, output: list[str]) -> Grade:
     answer = "\n".join(lines)[:2_000]
     for number, (got, wanted) in enumerate(zip(lines, output, strict=False), 1):
         if tidy(got) != tidy(wanted):
-            return Grade(0.0, f"line {number} is `{wanted}`, not `{one_line(got, 60)}`", answer)
+            return Grade(0.0, f"line {number} should be `{wanted}`, not `{one_line(got, 60)}`", answer)
     if len(lines) != len(output):
         return Grade(0.0, f"gave {len(lines)} lines; the program prints {len(output)}", answer)
     return Grade(1.0, "the exact output", answer)

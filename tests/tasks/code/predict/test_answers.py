@@ -100,7 +100,7 @@ def test_a_cut_off_trace_is_not_an_answer():
 
 
 def test_the_reason_names_the_first_wrong_line():
-    assert grade(LINES, "5 -1\n10 2\n5 -1").reason == "line 2 is `10 -2`, not `10 2`"
+    assert grade(LINES, "5 -1\n10 2\n5 -1").reason == "line 2 should be `10 -2`, not `10 2`"
 
 
 @pytest.mark.parametrize("unit", ["[", "9", "`", " ", "*", "a", "output ", "is ", "1\n", "```\n", "# ", "'"])

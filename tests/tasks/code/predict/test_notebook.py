@@ -63,9 +63,9 @@ def test_every_seed_climbs_from_four_turns_to_six(family):
     ("texts", "score", "reason"),
     [
         (["2 1", "10 2", "11 3"], 1, "the exact output of all 3 cells"),
-        (["3 1"], 0, "cell 1 of 3: line 1 is `2 1`, not `3 1`"),
+        (["3 1"], 0, "cell 1 of 3: line 1 should be `2 1`, not `3 1`"),
         (["2 1", ""], 0, "cell 2 of 3: stated no output"),
-        (["2 1", "10 2", "10 3"], 0, "cell 3 of 3: line 1 is `11 3`, not `10 3`"),
+        (["2 1", "10 2", "10 3"], 0, "cell 3 of 3: line 1 should be `11 3`, not `10 3`"),
     ],
 )
 def test_it_ends_at_the_last_cell_or_the_first_wrong_answer(texts, score, reason):
