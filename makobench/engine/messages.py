@@ -54,7 +54,7 @@ class Request:
 def _once_round(text: str, anchor: int = 100) -> str:
     """Text that ends in a repetition, up to the end of its first round."""
     earlier = text.rfind(text[-anchor:], 0, -1)
-    if earlier < 0:
+    if earlier < 0 or not text:
         return text
     period, end = len(text) - anchor - earlier, len(text)
     while end > period and text[end - 1] == text[end - 1 - period]:
