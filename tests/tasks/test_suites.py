@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from makobench.engine.messages import Message
+from makobench.engine.messages import Message, Reply, ToolCall
 from makobench.runner.run import prompts_digest
 from makobench.tasks.answers import grade_answers, read_answers
 from makobench.tasks.item import Grade, ProvedItem
+from makobench.tasks.replay import Conversation, grade_replies
 from makobench.tasks.suite import Suite, load_suite
 from makobench.tasks.verify import verify
 
@@ -30,6 +31,20 @@ def test_the_suite_is_proved_on_the_default_seed(cli):
     proof = cli.json("suite", "verify")
     assert proof["passed"]
     assert proof["mutants"] > 3 * proof["items"] > 1000
+
+
+def test_no_family_is_broken_by_a_reply_without_text(sandbox):
+    endings = [
+        Reply("hmm", reasoning="hmm", unfinished_reasoning=True, finish="loop"),
+        Reply("hmm", reasoning="hmm", unfinished_reasoning=True, finish="length"),
+        Reply("call", calls=(ToolCall("nothing", {}),), finish="loop"),
+        Reply("call", malformed=True),
+    ]
+    for item in {(item.part, item.family): item for item in load_suite().items(0)}.values():
+        for reply in endings:
+            talk = Conversation(item.script(sandbox), [reply] * 60)
+            assert (talk.failure, talk.request) == ("", None), item.id
+            assert grade_replies(item, talk.replies, sandbox).score is not None, item.id
 
 
 @dataclass(kw_only=True)
