@@ -13,6 +13,7 @@ from makobench.engine.chat.samples import (
     RESULT,
     SYSTEM,
     TOOL,
+    drops_null,
     read_back,
 )
 from makobench.engine.chat.template import TemplateFault
@@ -93,4 +94,5 @@ def _round_trip(layout: Layout, style: str) -> str:
         raise TemplateFault(f"no dialect reads back the call that it writes as {one_line(reply.raw)!r}.")
     if CALLING.reasoning in reply.text:
         raise TemplateFault(f"no dialect tells its reasoning from its answer in {one_line(reply.raw)!r}.")
-    return f"A call was written and read back unchanged as {style}+{layout.grammar}."
+    loss = " The template leaves out an argument that is null." if drops_null(layout, style) else ""
+    return f"A call was written and read back unchanged as {style}+{layout.grammar}.{loss}"

@@ -7,7 +7,7 @@ from makobench.engine.base import Check
 from makobench.engine.chat import discover, prompted
 from makobench.engine.chat.checks import run_checks
 from makobench.engine.chat.layout import Layout
-from makobench.engine.chat.samples import CALL, RESULT, shared_length
+from makobench.engine.chat.samples import CALL, RESULT, drops_null, shared_length
 from makobench.engine.chat.template import Template, TemplateFault
 from makobench.engine.chat.turns import defuse
 from makobench.engine.dialects.reasoning import opens_reasoning
@@ -16,6 +16,7 @@ from makobench.errors import Fault, Rejected
 
 FOLDED_NOTE = "system text folded into the first user turn"
 FALLBACK_NOTE = "some turns rewritten as plain text because the template refused them"
+NULL_NOTE = "null arguments left out by the template when tools are offered"
 
 # The ways in which a conversation goes on. No real turn begins as these do.
 _AFTER_ANSWER = (Message("assistant", "¤"), Message("user", "¤"))
@@ -52,6 +53,7 @@ class ChatFormat:
             prompted.NOTE: self.tooled.tools == "prompted",
             FOLDED_NOTE: self.plain.folds_system,
             f"{FOLDED_NOTE} when tools are offered": self.tooled.folds_system and not self.plain.folds_system,
+            NULL_NOTE: drops_null(self.tooled, self.style),
             "thinking off, as its template has it by default": self.thinking == "off",
         }
         # Rendering may add FALLBACK_NOTE, so read these when the run is over.

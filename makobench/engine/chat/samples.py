@@ -76,6 +76,18 @@ def read_back(layout: Layout, style: str, turn: Message, tools: Sequence[Tool] =
     return parse(f"{style}+{layout.grammar}", _up_to_turn_end(raw, layout.template.eos), tools, opened)
 
 
+def drops_null(layout: Layout, style: str) -> bool:
+    """Whether a call is read back whole but for its null argument, which some makers leave out on purpose."""
+    schema = {"berths": {"type": ["integer", "null"]}, "remark": {"type": "string"}}
+    function = {**TOOL["function"], "parameters": {"type": "object", "properties": schema}}
+    turn = Message("assistant", calls=(ToolCall(CALL.name, {"berths": None, "remark": "Tollen"}),))
+    try:
+        reply = read_back(layout, style, turn, [{**TOOL, "function": function}])
+    except TemplateFault:
+        return False
+    return reply.calls == (ToolCall(CALL.name, {"remark": "Tollen"}),)
+
+
 def _up_to_turn_end(raw: str, eos: str) -> str:
     """Cut where the engine would stop: some templates go on to open another turn."""
     last_word = max(raw.rfind("Tollen"), 0)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from makobench.engine.chat.format import FALLBACK_NOTE, FOLDED_NOTE, ChatFormat
+from makobench.engine.chat.format import FALLBACK_NOTE, FOLDED_NOTE, NULL_NOTE, ChatFormat
 from makobench.engine.chat.prompted import NOTE
 from makobench.engine.chat.samples import (
     ANSWER,
@@ -40,6 +40,12 @@ def test_templates_round_trip_and_the_probe_catches_the_rest(templates, names):
     assert "SecurityError" in bad["Kimi-K2-Thinking"]
     assert bad["MiniMax-M3"].endswith("loses: null")  # the format has no way to write it
     assert len(bad) <= 0.05 * len(names)
+
+
+def test_the_probe_and_the_row_name_the_one_template_that_drops_null(real, names):
+    assert [name for name in names if NULL_NOTE in real(name).notes] == ["MiniMax-M3"]
+    assert "leaves out an argument that is null" in real("MiniMax-M3").checks()[-1].evidence
+    assert "null" not in real(QWEN3).checks()[-1].evidence
 
 
 def test_no_history_makes_a_template_raise_or_lose_a_turn(real, names):
