@@ -84,30 +84,28 @@ def _sit(paper: _Paper, options: Options, observer: Observer) -> int:
             key = _digest([subject.columns["model"], subject.identity, asked, ran_in.get("kind")])
             key = _digest([key, judge.name]) if judge else key
             held.enter_context(run_lock(key))
-            run = _continued(key, options, observer)
-            if run is None:
-                run = _begin(paper, subject, options, observer, resume_key=key, sandbox=ran_in)
+            earlier = _continued(key, options)
+            run = earlier or _begin(paper, subject, options, observer, resume_key=key, sandbox=ran_in)
             assert run.id is not None
             if run.grader_version != paper.suite.graders:  # never two graders on one row
                 regrade_run(run, sandbox)
             if run.finished_at and None not in runs.scores_of(run.id).values():
+                observer.say(f"Run {run.id} has already asked this. Add --again to measure it afresh.")
                 return run.id
+            if earlier:
+                observer.say(f"Resuming run {run.id}")
             Sitting(run, paper.items, subject, sandbox).sit(observer, despite_probe=options.despite_probe)
         if judge:
             Hearing(run, paper.items, sandbox).hear(judge, observer)
         return run.id
 
 
-def _continued(key: str, options: Options, observer: Observer) -> Run | None:
+def _continued(key: str, options: Options) -> Run | None:
     run = runs.latest_run(key)
     if run is None or (run.finished_at and (options.again or not run.probe_passed)):
         return None
     if options.despite_probe and run.scope == "quick" and not options.quick:
         return None
-    if run.finished_at:
-        observer.say(f"Run {run.id} has already asked this. Add --again to measure it afresh.")
-    else:
-        observer.say(f"Resuming run {run.id}")
     return run
 
 

@@ -61,6 +61,18 @@ def test_a_score_that_new_graders_cannot_give_again_is_withdrawn(options, provid
     assert [result.graded for result in regrade()] == [2]
 
 
+def test_again_is_suggested_only_when_nothing_is_left_to_ask(options, monkeypatch):
+    run_id, said = run_model(options, Observer()), []
+    monkeypatch.setattr(Observer, "say", lambda self, message: said.append(message))
+    runs.record(run_id, grader_version="older")
+    change_course(monkeypatch)
+    run_model(options, Observer())
+    assert f"Resuming run {run_id}" in said
+    assert "--again" not in "".join(said)
+    run_model(options, Observer())
+    assert "--again" in said[-1]
+
+
 def test_a_score_from_todays_graders_stays(options, monkeypatch):
     run_id = run_model(options, Observer())
     change_course(monkeypatch)
